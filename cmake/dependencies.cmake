@@ -1,0 +1,77 @@
+# Finds each dependency on the system, or else fetches a pinned release.
+
+function(numkiln_fetch name package url sha256)
+  set(folder "${CMAKE_BINARY_DIR}/_deps/${name}")
+  if(NOT EXISTS "${folder}/source")
+    message(STATUS "numkiln: ${name} is not installed; fetching ${url}")
+    # By hand, because FetchContent cannot say which package to install when this fails.
+    file(DOWNLOAD "${url}" "${folder}/archive.tar.gz" STATUS status INACTIVITY_TIMEOUT 30
+         TLS_VERIFY ON)
+    list(GET status 0 failed)
+    if(failed)
+      list(GET status 1 reason)
+      message(FATAL_ERROR "${name} is not installed and could not be fetched (${reason}). "
+                          "Install it; on Debian and Ubuntu the package is ${package}.")
+    endif()
+    file(SHA256 "${folder}/archive.tar.gz" found)
+    if(NOT found STREQUAL sha256)
+      message(FATAL_ERROR "${url} is not the pinned release. Install ${package} instead.")
+    endif()
+    file(ARCHIVE_EXTRACT INPUT "${folder}/archive.tar.gz" DESTINATION "${folder}/unpacked")
+    file(GLOB top "${folder}/unpacked/*")
+    file(RENAME "${top}" "${folder}/source")
+  endif()
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+  set(BUILD_SHARED_LIBS OFF)
+  add_subdirectory("${folder}/source" "${folder}/build" EXCLUDE_FROM_ALL SYSTEM)
+endfunction()
+
+find_package(Threads REQUIRED)
+
+find_package(hwy 1.0.3 CONFIG QUIET)
+if(NOT hwy_FOUND)
+  set(HWY_ENABLE_CONTRIB OFF CACHE BOOL "")
+  set(HWY_ENABLE_EXAMPLES OFF CACHE BOOL "")
+  set(HWY_ENABLE_INSTALL OFF CACHE BOOL "")
+  set(HWY_ENABLE_TESTS OFF CACHE BOOL "")
+  numkiln_fetch(Highway libhwy-dev
+    https://github.com/google/highway/archive/refs/tags/1.2.0.tar.gz
+    7e0be78b8318e8bdbf6fa545d2ecb4c90f947df03f7aadc42c1967f019e63343)
+  if(NOT TARGET hwy::hwy)
+    add_library(hwy::hwy ALIAS hwy)
+  endif()
+endif()
+
+if(NUMKILN_CLI)
+  find_package(CLI11 2.1 CONFIG QUIET)
+  if(NOT CLI11_FOUND)
+    numkiln_fetch(CLI11 libcli11-dev
+      https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
+      f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
+  endif()
+endif()
+
+if(NUMKILN_TESTS)
+  find_package(GTest 1.12 CONFIG QUIET)
+  if(NOT GTest_FOUND)
+    set(INSTALL_GTEST OFF CACHE BOOL "")
+    numkiln_fetch(GoogleTest libgtest-dev
+      https://github.com/google/googletest/archive/refs/tags/v1.14.0.tar.gz
+      8ad598c73ad796e0d8280b082cebd82a630d73e73cd3c70057938a6501bba5d7)
+  endif()
+endif()
+
+set(NUMKILN_HAS_CUDA OFF)
+if(NUMKILN_CUDA STREQUAL "AUTO")
+  find_package(CUDAToolkit 12.0 QUIET)
+elseif(NUMKILN_CUDA)
+  find_package(CUDAToolkit 12.0 REQUIRED)
+endif()
+if(NUMKILN_CUDA AND CUDAToolkit_FOUND)
+  set(NUMKILN_HAS_CUDA ON)
+  message(STATUS "numkiln: building with CUDA ${CUDAToolkit_VERSION}")
+elseif(NUMKILN_CUDA)
+  message(STATUS "numkiln: building without CUDA, since nvcc 12 or later was not found")
+else()
+  message(STATUS "numkiln: building without CUDA, since NUMKILN_CUDA is off")
+endif()

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+
+#include "numkiln/export.hpp"
+
+namespace numkiln {
+
+/// One 64-bit number for each axis of an array. It never allocates, which keeps small calls cheap.
+class NUMKILN_API Shape {
+ public:
+  static constexpr int kMaxRank = 16;
+
+  Shape() = default;
+  Shape(std::initializer_list<std::int64_t> values)
+      : Shape(std::span(values.begin(), values.size())) {}
+  explicit Shape(std::span<const std::int64_t> values);
+
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] const std::int64_t* begin() const { return values_.data(); }
+  [[nodiscard]] const std::int64_t* end() const { return values_.data() + size_; }
+  std::int64_t operator[](int axis) const { return values_[static_cast<std::size_t>(axis)]; }
+  std::int64_t& operator[](int axis) { return values_[static_cast<std::size_t>(axis)]; }
+
+  /// Adds an axis. Throws ArgumentError beyond kMaxRank.
+  void push_back(std::int64_t value);
+
+  friend bool operator==(const Shape& left, const Shape& right) {
+    return std::equal(left.begin(), left.end(), right.begin(), right.end());
+  }
+
+ private:
+  std::array<std::int64_t, kMaxRank> values_{};
+  int size_ = 0;
+};
+
+/// The step along each axis, in elements. It may be negative or zero.
+using Strides = Shape;
+
+/// As Python prints a tuple: "(1000, 6, 5)".
+NUMKILN_API std::string to_string(const Shape& shape);
+
+}  // namespace numkiln

@@ -1,0 +1,104 @@
+# The whole library, private parts included. The command, the Python module and the tests link it
+# statically; everyone else gets the shared library, which exports the public interface alone.
+add_library(numkiln_private STATIC
+  core/array.cpp
+  core/atomic_file.cpp
+  core/device.cpp
+  core/dtypes.cpp
+  core/host_memory.cpp
+  core/shapes.cpp
+  core/version.cpp
+  core/views.cpp
+  io/byte_source.cpp
+  io/formats.cpp
+  io/npy.cpp
+  io/npy_header.cpp
+  linalg/arguments.cpp
+  linalg/cpu/dispatch.cpp
+  linalg/cuda/plan.cpp
+  linalg/cuda/tuning.cpp
+  linalg/lu.cpp
+  linalg/problem.cpp
+  runtime/block_pool.cpp
+  runtime/cost_model.cpp
+  runtime/cpu/context.cpp
+  runtime/cpu/copy.cpp
+  runtime/cpu/parallel_for.cpp
+  runtime/cpu/processor.cpp
+  runtime/cpu/thread_pool.cpp
+  runtime/cuda/copy.cpp
+  runtime/cuda/kernel.cpp
+  runtime/devices.cpp
+  runtime/execution.cpp
+  runtime/kernel_cache.cpp
+  runtime/kernel_sources.cpp
+  runtime/parts.cpp
+  runtime/placement.cpp
+  runtime/results.cpp
+  runtime/shared_library.cpp
+  runtime/stage.cpp)
+target_include_directories(numkiln_private PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(numkiln_private
+  PUBLIC numkiln_settings hwy::hwy
+  PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS NUMKILN_VERSION="${PROJECT_VERSION}")
+
+# Device code, and the headers that it shares with the host.
+set(kernel_sources
+  linalg/cuda/block_per_system.cuh
+  linalg/cuda/block_workspace.hpp
+  linalg/cuda/lane_per_row.cuh
+  linalg/cuda/layout.hpp
+  linalg/cuda/register_lu.cuh
+  linalg/cuda/row_lu.cuh
+  linalg/cuda/task.cuh
+  linalg/cuda/thread_per_system.cuh
+  linalg/cuda/tile.cuh
+  linalg/systems.hpp
+  runtime/device/basics.hpp
+  runtime/device/chunks.cuh
+  runtime/device/copy.cuh
+  runtime/device/copy_arguments.hpp
+  runtime/device/divisor.cuh
+  runtime/device/number.cuh
+  runtime/device/warp.cuh)
+set(embedded "${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.cpp")
+add_custom_command(
+  OUTPUT "${embedded}"
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${CMAKE_CURRENT_SOURCE_DIR}" "-DFILES=${kernel_sources}"
+          "-DOUTPUT=${embedded}" -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+  DEPENDS ${kernel_sources} "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+  COMMENT "Embedding the kernel sources"
+  VERBATIM)
+target_sources(numkiln_private PRIVATE "${embedded}")
+
+if(NUMKILN_HAS_CUDA)
+  target_sources(numkiln_private PRIVATE
+    runtime/cuda/api.cpp
+    runtime/cuda/compiler.cpp
+    runtime/cuda/functions.cpp
+    runtime/cuda/inventory.cpp
+    runtime/cuda/libraries.cpp
+    runtime/cuda/memory.cpp
+    runtime/cuda/stream_context.cpp)
+  target_link_libraries(numkiln_private PRIVATE CUDA::cudart_static)
+  set_source_files_properties(runtime/cuda/libraries.cpp PROPERTIES
+    COMPILE_DEFINITIONS NUMKILN_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+else()
+  target_sources(numkiln_private PRIVATE runtime/cuda/absent.cpp)
+endif()
+
+add_library(numkiln SHARED $<TARGET_OBJECTS:numkiln_private>)
+add_library(numkiln::numkiln ALIAS numkiln)
+target_link_libraries(numkiln PRIVATE numkiln_private)
+target_link_options(numkiln PRIVATE LINKER:--exclude-libs,ALL)
+target_compile_features(numkiln PUBLIC cxx_std_20)
+target_include_directories(numkiln PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+set_target_properties(numkiln PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+add_library(numkiln_workloads STATIC EXCLUDE_FROM_ALL workloads/linear_systems.cpp)
+target_link_libraries(numkiln_workloads PUBLIC numkiln_private)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/buffer.hpp"
+
+namespace numkiln {
+
+/// Host memory aligned for any vector. Throws OutOfMemoryError.
+std::shared_ptr<detail::Buffer> allocate_host(std::int64_t bytes);
+
+}  // namespace numkiln

@@ -1,0 +1,30 @@
+#pragma once
+
+// Other views of an array's elements, and questions about where they lie.
+
+#include <cstdint>
+
+#include "numkiln/array.hpp"
+
+namespace numkiln {
+
+/// Repeats `array` to a shape that it broadcasts to.
+Array broadcast_to(const Array& array, const Shape& shape);
+
+/// Undoes broadcasting: each axis of stride 0 gets extent 1.
+Array without_repeats(const Array& array);
+
+/// The indices from `begin` up to `end` of one axis.
+Array slice(const Array& array, int axis, std::int64_t begin, std::int64_t end);
+
+Array swap_axes(const Array& array, int first, int second);
+
+bool is_aligned(const Array& array, std::int64_t bytes);
+
+/// Whether the address ranges of two arrays meet. Interleaved arrays count as meeting.
+bool may_share_memory(const Array& left, const Array& right);
+
+/// False if the strides prove that every element has an address of its own.
+bool may_overlap_itself(const Array& array);
+
+}  // namespace numkiln

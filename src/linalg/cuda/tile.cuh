@@ -1,0 +1,115 @@
+#pragma once
+
+// Load and store: a warp moves the operands of its systems between global and shared memory
+// together, so that traffic is coalesced however its lanes then share out the elements.
+
+#include "linalg/cuda/layout.hpp"
+#include "linalg/systems.hpp"
+#include "runtime/device/chunks.cuh"
+#include "runtime/device/warp.cuh"
+
+namespace numkiln::linalg {
+
+using namespace device;
+
+/// The systems of a warp. Those past the end of the batch load a copy of the last and store
+/// nothing.
+struct Share {
+  int first;
+  int count;
+};
+
+/// Pads `elements` to an odd number of chunks, so that lanes which read a chunk each, that far
+/// apart, meet in no bank.
+constexpr int conflict_free_pitch(int elements, int chunk_elements) {
+  return ((elements + chunk_elements - 1) / chunk_elements | 1) * chunk_elements;
+}
+
+/// `Count` row-major matrices in shared memory.
+template <class T, int Count, int Rows, int Columns, int RowPitch, int SystemPitch>
+class alignas(kWidestChunk) Tile {
+ public:
+  static constexpr int kRowPitch = RowPitch;
+
+  __forceinline__ T* system(int index) { return values_ + index * SystemPitch; }
+
+  /// Starts loading `columns` columns from `first_column` on; `await_copies` completes it.
+  template <Layout Walk>
+  __forceinline__ void load(const Systems& systems, const Operand& operand, Share share,
+                            Int64 first_column = 0, int columns = Columns) {
+    if (Walk == Layout::kPacked && share.count == Count) {
+      for_each_chunk(operand, share, [](T* shared, const T* global) {
+        copy_to_shared<kChunk * sizeof(T)>(shared, global);
+      });
+    } else {
+      for_each_element<Walk>(
+          systems, operand, share, Count, first_column, columns,
+          [](T* shared, const T* global) { copy_to_shared<sizeof(T)>(shared, global); });
+    }
+  }
+
+  template <Layout Walk>
+  __forceinline__ void store(const Systems& systems, const Operand& operand, Share share,
+                             Int64 first_column = 0, int columns = Columns) {
+    __syncwarp();
+    if (Walk == Layout::kPacked && share.count == Count) {
+      for_each_chunk(operand, share, [](const T* shared, T* global) {
+        using Whole = Chunk<T, kChunk>;
+        *reinterpret_cast<Whole*>(global) = *reinterpret_cast<const Whole*>(shared);
+      });
+    } else {
+      for_each_element<Walk>(systems, operand, share, share.count, first_column, columns,
+                             [](const T* shared, T* global) { *global = *shared; });
+    }
+    __syncwarp();
+  }
+
+ private:
+  static constexpr int kElements = Rows * Columns;
+  /// The longest stretch that has no padding in it.
+  static constexpr int kRun =
+      RowPitch != Columns ? Columns : (SystemPitch != kElements ? kElements : Count * kElements);
+  static constexpr int kChunk = greatest_common_divisor(kRun, kWidestChunk / sizeof(T));
+
+  template <class Move>
+  __forceinline__ void for_each_chunk(const Operand& operand, Share share, Move move) {
+    constexpr unsigned kTotal = Count * kElements;
+    T* const global = static_cast<T*>(operand.data) + Int64{share.first} * kElements;
+#pragma unroll
+    for (unsigned start = 0; start < kTotal; start += kWarpSize * kChunk) {
+      const unsigned element = start + lane_index() * kChunk;
+      if (start + kWarpSize * kChunk > kTotal && element >= kTotal) break;
+      const unsigned padding = element / Columns * (RowPitch - Columns) +
+                               element / kElements * (SystemPitch - Rows * RowPitch);
+      move(values_ + element + padding, global + element);
+    }
+  }
+
+  template <Layout Walk, class Move>
+  __forceinline__ void for_each_element(const Systems& systems, const Operand& operand, Share share,
+                                        int count, Int64 first_column, int columns, Move move) {
+#pragma unroll 1
+    for (unsigned element = lane_index(); element < count * kElements; element += kWarpSize) {
+      const int index = element / kElements;
+      const unsigned within = element % kElements;
+      const int row = Walk == Layout::kByColumns ? within % Rows : within / Columns;
+      const int column = Walk == Layout::kByColumns ? within / Rows : within % Columns;
+      if (column >= columns) continue;
+      T* const global = locate<T>(systems, operand, share.first + min(index, share.count - 1));
+      move(system(index) + row * RowPitch + column,
+           global + row * operand.row_stride + (first_column + column) * operand.column_stride);
+    }
+  }
+
+  T values_[Count * SystemPitch];
+};
+
+inline constexpr auto kMatrixLayout = static_cast<Layout>(constants::kMatrixLayout);
+inline constexpr auto kFactorsLayout = static_cast<Layout>(constants::kFactorsLayout);
+
+/// The `index`-th run of `size` systems. Its count is 0 or less past the end of the batch.
+__forceinline__ Share share_of(const Systems& systems, int index, int size) {
+  return {index * size, min(size, systems.count - index * size)};
+}
+
+}  // namespace numkiln::linalg

@@ -1,0 +1,60 @@
+#include "linalg/problem.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/shapes.hpp"
+
+namespace numkiln::linalg {
+
+Problem describe(const runtime::Part& part, const Task& task, const Roles& roles) {
+  const auto find = [](const std::vector<Array>& arrays, int role) {
+    return role < 0 ? nullptr : &arrays[static_cast<std::size_t>(role)];
+  };
+  const Array& a = part.inputs.front();
+  const Array* const b = find(part.inputs, roles.b);
+  const int rank = part.items.size();
+
+  Problem problem{a.dtype(), task, {}};
+  Systems& systems = problem.systems;
+  const std::array<std::pair<Operand*, const Array*>, 6> operands{{
+      {&systems.a, &a},
+      {&systems.b, b},
+      {&systems.x, find(part.outputs, roles.x)},
+      {&systems.factors, find(part.outputs, roles.factors)},
+      {&systems.pivots,
+       task.factors ? find(part.outputs, roles.pivots) : find(part.inputs, roles.given_pivots)},
+      {&systems.info, find(part.outputs, roles.info)},
+  }};
+
+  Shape batch = part.items;
+  std::array<Strides, operands.size()> batch_strides;
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const Array* const array = operands[index].second;
+    batch_strides[index] = leading((array != nullptr ? *array : a).strides(), rank);
+  }
+  merge_axes(batch, batch_strides);
+
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const auto [operand, array] = operands[index];
+    if (array == nullptr) continue;
+    operand->data = const_cast<void*>(array->data());
+    operand->row_stride = array->rank() > rank ? array->strides()[rank] : 0;
+    operand->column_stride = array->rank() > rank + 1 ? array->strides()[rank + 1] : 0;
+    std::ranges::copy(batch_strides[index], operand->batch_strides);
+  }
+  if (task.trans != Transpose::kNone) std::swap(systems.a.row_stride, systems.a.column_stride);
+
+  systems.count = static_cast<int>(product(batch));
+  systems.order = static_cast<int>(a.shape()[rank]);
+  if (b != nullptr) systems.right_hand_sides = b->rank() > rank + 1 ? b->shape()[rank + 1] : 1;
+  systems.batch_rank = batch.size();
+  for (int axis = 0; axis < batch.size(); ++axis) {
+    systems.batch_extents[axis] = static_cast<int>(batch[axis]);
+  }
+  systems.first_failure = static_cast<UInt64*>(part.summary.mutable_data());
+  return problem;
+}
+
+}  // namespace numkiln::linalg

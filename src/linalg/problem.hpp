@@ -1,0 +1,43 @@
+#pragma once
+
+// What the front hands to a back end.
+
+#include "linalg/systems.hpp"
+#include "numkiln/dtype.hpp"
+#include "numkiln/linalg.hpp"
+#include "runtime/job.hpp"
+
+namespace numkiln::linalg {
+
+/// The steps around loading the matrices. Substitution runs whenever there are right-hand sides.
+struct Task {
+  /// False if `a` holds factors already.
+  bool factors = true;
+  bool writes_factors = false;
+  /// Only with given factors. `Systems::a` is then already the transposed view.
+  Transpose trans = Transpose::kNone;
+};
+
+struct Problem {
+  DType dtype;
+  Task task;
+  Systems systems;
+};
+
+/// Where each array is among a part's inputs or outputs; -1 if the task has none.
+struct Roles {
+  int b = -1;
+  int given_pivots = -1;
+  int x = -1;
+  int factors = -1;
+  int pivots = -1;
+  int info = -1;
+};
+
+/// Describes a part whose first input is the matrices.
+Problem describe(const runtime::Part& part, const Task& task, const Roles& roles);
+
+void run_on_cpu(cpu::Context& context, const Problem& problem);
+void run_on_cuda(cuda::Context& context, const Problem& problem);
+
+}  // namespace numkiln::linalg

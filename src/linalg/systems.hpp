@@ -1,0 +1,80 @@
+#pragma once
+
+// A batch of linear systems as the kernels see it. Both host and device compile this file.
+
+#include "runtime/device/basics.hpp"
+
+namespace numkiln::linalg {
+
+using device::Int64;
+using device::UInt64;
+
+/// The info of a system whose pivots no factorisation could have made: as in LAPACK, minus the
+/// position of the bad argument.
+inline constexpr int kBadPivots = -2;
+
+/// One matrix, vector or number for each system. Strides count elements.
+struct Operand {
+  /// Null if the task has no use for it.
+  void* data;
+  Int64 row_stride;
+  Int64 column_stride;
+  Int64 batch_strides[device::kMaxAxes];
+  /// `data` is an array of pointers, one for each system, which the batch strides index.
+  bool is_pointer_array;
+};
+
+struct Systems {
+  static constexpr const char* kTypeName = "numkiln::linalg::Systems";
+
+  int count;
+  int order;
+  Int64 right_hand_sides;
+  int batch_rank;
+  int batch_extents[device::kMaxAxes];
+
+  /// The matrices, or their factors if those are given.
+  Operand a;
+  Operand b;
+  /// May be `b` itself, as `factors` may be `a`.
+  Operand x;
+  Operand factors;
+  /// int32. Written with `factors`, or read if the factors are given.
+  Operand pivots;
+  /// int32.
+  Operand info;
+  /// If not null, raised to the `failure_code` of every system that fails.
+  UInt64* first_failure;
+  /// For kernels that keep a matrix in global memory.
+  void* scratch;
+};
+
+/// The first element of one system's operand.
+template <class T>
+constexpr T* locate(const Systems& systems, const Operand& operand, int system) {
+  auto rest = static_cast<unsigned>(system);
+  Int64 offset = 0;
+  for (int axis = systems.batch_rank - 1; axis > 0; --axis) {
+    const auto extent = static_cast<unsigned>(systems.batch_extents[axis]);
+    offset += rest % extent * operand.batch_strides[axis];
+    rest /= extent;
+  }
+  offset += rest * operand.batch_strides[0];
+  return operand.is_pointer_array ? static_cast<T* const*>(operand.data)[offset]
+                                  : static_cast<T*>(operand.data) + offset;
+}
+
+/// Never zero, and larger for an earlier system.
+constexpr UInt64 failure_code(int system, int info) {
+  return static_cast<UInt64>(~static_cast<unsigned>(system)) << 32 | static_cast<unsigned>(info);
+}
+constexpr int failed_system(UInt64 code) { return static_cast<int>(~(code >> 32)); }
+constexpr int failed_info(UInt64 code) { return static_cast<int>(code); }
+
+/// Step `step` (from 0) of a factorisation exchanges its row with itself or a later one. SciPy's
+/// pivots, which count from 0, always break this rule at the last step.
+constexpr bool is_possible_pivot(int pivot, int step, int order) {
+  return pivot > step && pivot <= order;
+}
+
+}  // namespace numkiln::linalg

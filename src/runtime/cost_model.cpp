@@ -1,0 +1,51 @@
+#include "runtime/cost_model.hpp"
+
+#include <algorithm>
+
+#include "runtime/job.hpp"
+
+namespace numkiln::runtime {
+namespace {
+
+// Round figures for a server of today; only their ratios matter.
+constexpr double kCoreFlopsPerSecond = 30e9;
+constexpr double kCoreBytesPerSecond = 8e9;
+constexpr double kHostBytesPerSecond = 80e9;
+constexpr double kGpuFlopsPerSecond = 2e12;
+constexpr double kTransferBytesPerSecond = 25e9;
+// Creating a context and loading a kernel.
+constexpr double kGpuStartSeconds = 0.3;
+
+// A part between two reports of progress: about 0.1 s of one core.
+constexpr double kObservedPartFlops = 2e9;
+constexpr double kObservedPartBytes = 256.0 * kMiB;
+// Fewer items than this would leave most cores, or most of a GPU, idle.
+constexpr double kMinObservedItems = 256;
+
+}  // namespace
+
+bool gpu_is_faster(const Cost& cost, int cpu_cores) {
+  const double flops = cost.items * cost.flops_per_item;
+  const double bytes = cost.items * cost.bytes_per_item;
+  const double memory_seconds =
+      bytes / std::min(cpu_cores * kCoreBytesPerSecond, kHostBytesPerSecond);
+  const double cpu_seconds = std::max(flops / (cpu_cores * kCoreFlopsPerSecond), memory_seconds);
+  // The cores also copy everything through pinned memory.
+  const double gpu_seconds =
+      std::max({flops / kGpuFlopsPerSecond, bytes / kTransferBytesPerSecond, memory_seconds});
+  return kGpuStartSeconds + gpu_seconds < cpu_seconds;
+}
+
+std::int64_t items_per_part(const Cost& cost, bool staged, bool observed) {
+  const double bytes = std::max(cost.bytes_per_item, 1.0);
+  const double flops = std::max(cost.flops_per_item, 1.0);
+  double limit = kMaxItemsPerPart;
+  if (observed) {
+    limit = std::max(std::min(kObservedPartFlops / flops, kObservedPartBytes / bytes),
+                     kMinObservedItems);
+  }
+  if (staged) limit = std::min(limit, kStagedPartBytes / bytes);
+  return std::max<std::int64_t>(static_cast<std::int64_t>(limit), 1);
+}
+
+}  // namespace numkiln::runtime

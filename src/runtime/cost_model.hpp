@@ -1,0 +1,30 @@
+#pragma once
+
+// Fixed estimates behind `device="auto"` and the size of parts. They never depend on timings or on
+// earlier calls, so the same call always runs on the same device and gives the same bits.
+
+#include <cstdint>
+
+#include "core/arithmetic.hpp"
+
+namespace numkiln::runtime {
+
+/// A part that is staged: large enough to hide the latency of a transfer, and small enough that
+/// the first and last ones, which nothing overlaps, are short.
+inline constexpr std::int64_t kStagedPartBytes = 16 * kMiB;
+
+struct Cost {
+  double items = 0;
+  double flops_per_item = 0;
+  /// Of all inputs and outputs.
+  double bytes_per_item = 0;
+};
+
+/// Whether work on host arrays ends sooner on a GPU, its start and the transfers included.
+bool gpu_is_faster(const Cost& cost, int cpu_cores);
+
+/// The most items in one part. `staged` parts pass through scratch memory; `observed` ones end with
+/// a call of the progress callback.
+std::int64_t items_per_part(const Cost& cost, bool staged, bool observed);
+
+}  // namespace numkiln::runtime

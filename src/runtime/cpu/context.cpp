@@ -1,0 +1,32 @@
+#include "runtime/cpu/context.hpp"
+
+#include <cstring>
+
+#include "core/dtypes.hpp"
+#include "core/shapes.hpp"
+#include "core/views.hpp"
+#include "runtime/cpu/copy.hpp"
+
+namespace numkiln::cpu {
+
+Array Context::allocate(DType dtype, const Shape& shape) { return Array::empty(dtype, shape); }
+
+bool Context::can_address(const Array& array) const {
+  return is_aligned(array, component_size(array.dtype()));
+}
+
+void Context::copy(const Array& from, const Array& to) { cpu::copy(from, to); }
+
+void Context::zero(const Array& array) {
+  const auto bytes = static_cast<std::size_t>(bytes_of(array.dtype(), array.shape()));
+  std::memset(array.mutable_data(), 0, bytes);
+}
+
+Array Context::send(const Array& host, DType dtype) {
+  if (host.dtype() == dtype && can_address(host)) return host;
+  Array converted = allocate(dtype, host.shape());
+  copy(host, converted);
+  return converted;
+}
+
+}  // namespace numkiln::cpu

@@ -1,0 +1,43 @@
+#pragma once
+
+// CUDA's C interfaces, with errors turned into exceptions.
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <string_view>
+
+namespace numkiln::cuda {
+
+/// What the runtime lacks, taken from the driver on first use.
+struct Driver {
+  decltype(&cuCtxGetCurrent) get_current_context;
+  decltype(&cuCtxSetCurrent) set_current_context;
+  decltype(&cuModuleLoadData) load_module;
+  decltype(&cuModuleGetFunction) get_function;
+  decltype(&cuFuncGetAttribute) get_attribute;
+  decltype(&cuFuncSetAttribute) set_attribute;
+  decltype(&cuLaunchKernel) launch;
+  decltype(&cuGetErrorString) describe_error;
+};
+
+const Driver& driver();
+
+/// Throws OutOfMemoryError or DeviceError unless the call succeeded. `action` completes "cannot".
+void check(cudaError_t status, std::string_view action);
+void check(CUresult status, std::string_view action);
+
+/// Makes a GPU the thread's current one, and puts the caller's back afterwards.
+class CurrentGpu {
+ public:
+  explicit CurrentGpu(int index);
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+  ~CurrentGpu();
+
+ private:
+  CUcontext previous_ = nullptr;
+  bool restores_ = false;
+};
+
+}  // namespace numkiln::cuda

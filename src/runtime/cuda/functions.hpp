@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cuda.h>
+
+#include "runtime/cuda/kernel.hpp"
+
+namespace numkiln::cuda {
+
+/// The kernel, loaded on GPU `index`, which must be current. It comes from memory, else from the
+/// kernel cache, else from the compiler. Threads that want other kernels do not wait for it.
+CUfunction function_for(const KernelSpec& spec, int index);
+
+}  // namespace numkiln::cuda

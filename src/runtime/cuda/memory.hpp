@@ -1,0 +1,24 @@
+#pragma once
+
+// Pooled device memory and pinned host memory. Freeing never names a stream, so an array may
+// outlive the stream that it was made on.
+
+#include <cuda_runtime_api.h>
+
+#include "numkiln/array.hpp"
+
+namespace numkiln::cuda {
+
+/// For work on `stream` of GPU `index`, which must be current.
+Array allocate_on_gpu(DType dtype, const Shape& shape, int index, cudaStream_t stream);
+
+/// The caller keeps it until the copies that use it are complete.
+Array allocate_pinned(DType dtype, const Shape& shape);
+
+/// Notes that `stream` uses an array. Throws DeviceError if it is not memory of its GPU.
+void note_use(const Array& array, cudaStream_t stream);
+
+/// Notes that streams of which we know nothing may use an array.
+void note_foreign_use(const Array& array);
+
+}  // namespace numkiln::cuda

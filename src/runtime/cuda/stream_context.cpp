@@ -1,0 +1,179 @@
+// cuda::Context on a real stream.
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "core/shapes.hpp"
+#include "core/views.hpp"
+#include "runtime/cpu/copy.hpp"
+#include "runtime/cuda/api.hpp"
+#include "runtime/cuda/context.hpp"
+#include "runtime/cuda/copy.hpp"
+#include "runtime/cuda/functions.hpp"
+#include "runtime/cuda/memory.hpp"
+
+namespace numkiln::cuda {
+namespace {
+
+class StreamContext : public Context {
+ public:
+  StreamContext(int index, cudaStream_t stream) : Context(Device::cuda(index)), stream_(stream) {}
+  StreamContext(const StreamContext&) = delete;
+  StreamContext& operator=(const StreamContext&) = delete;
+  ~StreamContext() override {
+    // Only an exception leaves copies in flight.
+    if (!pinned_.empty()) cudaStreamSynchronize(stream_);
+  }
+
+  [[nodiscard]] const Properties& properties() const override {
+    return inventory().gpus[static_cast<std::size_t>(index())];
+  }
+
+  Array allocate(DType dtype, const Shape& shape) override {
+    const CurrentGpu current(index());
+    return allocate_on_gpu(dtype, shape, index(), stream_);
+  }
+
+  void adopt(const Array& array) override {
+    const CurrentGpu current(index());
+    note_use(array, stream_);
+  }
+
+  [[nodiscard]] bool can_address(const Array& array) const override {
+    return is_aligned(array, size_of(array.dtype()));
+  }
+
+  void copy(const Array& from, const Array& to) override {
+    if (to.size() == 0) return;
+    if (from.dtype() == to.dtype() && from.is_contiguous() && to.is_contiguous()) {
+      copy_bytes(from, to, cudaMemcpyDeviceToDevice);
+    } else {
+      copy_by_kernel(*this, from, to);
+    }
+  }
+
+  void zero(const Array& array) override {
+    const CurrentGpu current(index());
+    check(cudaMemsetAsync(array.mutable_data(), 0, byte_count(array), stream_), "clear memory");
+  }
+
+  Array send(const Array& host, DType dtype) override {
+    const Array packed = hold_pinned(dtype, host.shape());
+    cpu::copy(host, packed);
+    Array resident = allocate(dtype, host.shape());
+    copy_bytes(packed, resident, cudaMemcpyHostToDevice);
+    return resident;
+  }
+
+  Array fetch(const Array& resident) override {
+    Array packed = resident;
+    if (!resident.is_contiguous()) {
+      packed = allocate(resident.dtype(), resident.shape());
+      copy(resident, packed);
+    }
+    Array host = hold_pinned(resident.dtype(), resident.shape());
+    copy_bytes(packed, host, cudaMemcpyDeviceToHost);
+    return host;
+  }
+
+  void wait() override {
+    const CurrentGpu current(index());
+    check(cudaStreamSynchronize(stream_), "complete the work on the GPU");
+    pinned_.clear();
+  }
+
+ protected:
+  [[nodiscard]] int index() const { return device().index(); }
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+
+ private:
+  static std::size_t byte_count(const Array& array) {
+    return static_cast<std::size_t>(bytes_of(array.dtype(), array.shape()));
+  }
+
+  void launch_untyped(const KernelSpec& spec, const Grid& grid, const void* arguments) override {
+    const CurrentGpu current(index());
+    void* parameter = const_cast<void*>(arguments);
+    check(driver().launch(function_for(spec, index()), static_cast<unsigned>(grid.blocks), 1, 1,
+                          static_cast<unsigned>(grid.threads), 1, 1,
+                          static_cast<unsigned>(grid.shared_bytes), stream_, &parameter, nullptr),
+          "launch a kernel");
+  }
+
+  void copy_bytes(const Array& from, const Array& to, cudaMemcpyKind kind) {
+    if (to.size() == 0) return;
+    const CurrentGpu current(index());
+    check(cudaMemcpyAsync(to.mutable_data(), from.data(), byte_count(to), kind, stream_),
+          "copy memory");
+  }
+
+  Array hold_pinned(DType dtype, const Shape& shape) {
+    const CurrentGpu current(index());
+    return pinned_.emplace_back(allocate_pinned(dtype, shape));
+  }
+
+  cudaStream_t stream_;
+  /// Host memory that queued copies use.
+  std::vector<Array> pinned_;
+};
+
+/// Streams of our own are kept between calls, and with them the device memory pooled under each.
+class SideStreams {
+ public:
+  static SideStreams& instance() {
+    static SideStreams& streams = *new SideStreams;  // outlives every thread
+    return streams;
+  }
+
+  cudaStream_t take(int index) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto node = idle_.extract(index)) return node.mapped();
+    const CurrentGpu current(index);
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    return stream;
+  }
+
+  void give_back(int index, cudaStream_t stream) {
+    const std::scoped_lock lock(mutex_);
+    idle_.emplace(index, stream);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<int, cudaStream_t> idle_;
+};
+
+class SideContext final : public StreamContext {
+ public:
+  explicit SideContext(int index) : StreamContext(index, SideStreams::instance().take(index)) {}
+  SideContext(const SideContext&) = delete;
+  SideContext& operator=(const SideContext&) = delete;
+  ~SideContext() override { SideStreams::instance().give_back(index(), stream()); }
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Context> open_context(int index, void* stream) {
+  return std::make_unique<StreamContext>(index, static_cast<cudaStream_t>(stream));
+}
+
+std::unique_ptr<runtime::Context> open_side_context(int index) {
+  return std::make_unique<SideContext>(index);
+}
+
+void hand_over(const Array& array, void* consumer) {
+  note_foreign_use(array);
+  if (consumer == nullptr || consumer == cudaStreamLegacy) return;
+  const CurrentGpu current(array.device().index());
+  cudaEvent_t done = nullptr;
+  check(cudaEventCreateWithFlags(&done, cudaEventDisableTiming), "create an event");
+  cudaError_t status = cudaEventRecord(done, cudaStreamLegacy);
+  if (status == cudaSuccess)
+    status = cudaStreamWaitEvent(static_cast<cudaStream_t>(consumer), done);
+  cudaEventDestroy(done);
+  check(status, "order two streams");
+}
+
+}  // namespace numkiln::cuda

@@ -1,0 +1,59 @@
+#pragma once
+
+// Exchanges within groups of `Width` neighbouring lanes. The whole warp must take part.
+
+#include "runtime/device/number.cuh"
+
+namespace numkiln::device {
+
+inline constexpr unsigned kWholeWarp = 0xFFFFFFFF;
+
+__forceinline__ int lane_index() { return threadIdx.x % kWarpSize; }
+
+/// The value of the group's lane `source`.
+template <int Width, class T>
+__forceinline__ T from_lane(T value, int source) {
+  if constexpr (kIsComplex<T>) {
+    return {from_lane<Width>(value.re, source), from_lane<Width>(value.im, source)};
+  } else {
+    return __shfl_sync(kWholeWarp, value, source, Width);
+  }
+}
+
+template <int Width>
+__forceinline__ unsigned group_max(unsigned value) {
+  if constexpr (Width == kWarpSize && __CUDA_ARCH__ >= 800) {
+    asm volatile("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(value));
+  } else {
+#pragma unroll
+    for (int distance = Width / 2; distance > 0; distance /= 2) {
+      value = max(value, __shfl_xor_sync(kWholeWarp, value, distance));
+    }
+  }
+  return value;
+}
+
+template <int Width>
+__forceinline__ UInt64 group_max(UInt64 value) {
+  const auto high = static_cast<unsigned>(value >> 32);
+  const unsigned best_high = group_max<Width>(high);
+  const unsigned best_low = group_max<Width>(high == best_high ? static_cast<unsigned>(value) : 0U);
+  return static_cast<UInt64>(best_high) << 32 | best_low;
+}
+
+/// Bit i is the condition in the group's lane i.
+template <int Width>
+__forceinline__ unsigned group_ballot(bool condition) {
+  const unsigned votes = __ballot_sync(kWholeWarp, condition);
+  if constexpr (Width == kWarpSize) {
+    return votes;
+  } else {
+    return (votes >> (lane_index() & ~(Width - 1))) & ((1U << Width) - 1);
+  }
+}
+
+/// The bits of a number that is not negative, which order as it does, with NaN above all.
+__forceinline__ unsigned ordered_bits(float size) { return __float_as_uint(size); }
+__forceinline__ UInt64 ordered_bits(double size) { return __double_as_longlong(size); }
+
+}  // namespace numkiln::device

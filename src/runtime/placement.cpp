@@ -1,0 +1,135 @@
+#include "runtime/placement.hpp"
+
+#include <algorithm>
+
+#include "core/shapes.hpp"
+#include "core/text.hpp"
+#include "core/views.hpp"
+#include "numkiln/error.hpp"
+#include "runtime/context.hpp"
+#include "runtime/cost_model.hpp"
+#include "runtime/cpu/processor.hpp"
+#include "runtime/parts.hpp"
+#include "runtime/results.hpp"
+#include "runtime/stage.hpp"
+
+namespace numkiln::runtime {
+namespace {
+
+/// While the host packs one part, a second is being sent and a third computed or fetched.
+constexpr std::int64_t kPartsInFlight = 3;
+
+Device home_of(const Job& job) {
+  const Input& first = job.inputs.front();
+  for (const Input& input : job.inputs) {
+    if (input.array.device() != first.array.device()) {
+      throw DeviceError(concat(job.name, ": the inputs must be on one device, but ", first.name,
+                               " is on ", first.array.device(), " and ", input.name, " is on ",
+                               input.array.device()));
+    }
+  }
+  return first.array.device();
+}
+
+Cost cost_of(const Job& job) {
+  const auto item_bytes = [&](DType dtype, const Shape& shape) {
+    return static_cast<double>(size_of(dtype)) *
+           static_cast<double>(product(trailing(shape, job.items.size())));
+  };
+  Cost cost{static_cast<double>(product(job.items)), job.flops_per_item, 0};
+  for (const Input& input : job.inputs) {
+    cost.bytes_per_item += item_bytes(input.dtype, input.array.shape());
+  }
+  for (const Output& output : job.outputs) {
+    cost.bytes_per_item += item_bytes(output.dtype, output.shape);
+  }
+  return cost;
+}
+
+Device choose_device(const Job& job, const DeviceChoice& choice, Device home) {
+  Device device = choice.named().value_or(home);
+  // The costs come first, since looking for a GPU takes longer than a small job.
+  if (choice.is_automatic() && home == Device::cpu() && has_backend(job, DeviceKind::kCuda) &&
+      gpu_is_faster(cost_of(job), cpu::core_count()) && devices().size() > 1) {
+    device = Device::cuda();
+  }
+  if (!has_backend(job, device.kind())) {
+    throw DeviceError(concat(job.name, ": this operation does not run on ", device));
+  }
+  return device;
+}
+
+bool needs_staging(const Job& job, std::span<const Array> results, const Context& worker) {
+  const auto input_fits = [&](const Input& in) { return is_usable(worker, in.array, in.dtype); };
+  const auto result_fits = [&](const Array& out) { return is_usable(worker, out, out.dtype()); };
+  return !std::ranges::all_of(job.inputs, input_fits) || !std::ranges::all_of(results, result_fits);
+}
+
+/// The stages of a call, and the contexts that they run on.
+class Pipeline {
+ public:
+  Pipeline(const Job& job, const Execution& execution, Context& home, Device device)
+      : job_(job), execution_(execution), home_(home) {
+    if (device == home.device()) return;
+    workers_.push_back(open_side_context(device));
+    // Host arrays may still be being filled by work on the caller's stream.
+    if (home.device() == Device::cpu() && execution.stream != nullptr) {
+      open_context(device, execution.stream)->wait();
+    }
+  }
+
+  void run(std::span<const Array> results) {
+    const bool observed = execution_.progress != nullptr;
+    const bool staged = needs_staging(job_, results, worker(0));
+    const Parts parts(job_.items, items_per_part(cost_of(job_), staged, observed));
+    const std::int64_t depth = std::min(workers_.empty() ? 1 : kPartsInFlight, parts.count());
+    std::vector<Stage> stages;
+    stages.reserve(static_cast<std::size_t>(depth));
+    while (std::ssize(stages) < depth) stages.emplace_back(job_, home_, worker(stages.size()));
+
+    for (std::int64_t next = 0; depth > 0 && next < parts.count() + depth; ++next) {
+      const auto slot = static_cast<std::size_t>(next % depth);
+      if (next >= depth) {
+        stages[slot].finish();
+        if (observed) report(worker(slot), parts.first_item(next - depth + 1));
+      }
+      if (next < parts.count()) stages[slot].start(parts, next, results);
+    }
+    if (observed && depth == 0) report(home_, 0);
+  }
+
+ private:
+  Context& worker(std::size_t slot) {
+    if (workers_.empty()) return home_;
+    if (slot == workers_.size()) workers_.push_back(open_side_context(workers_[0]->device()));
+    return *workers_[slot];
+  }
+
+  void report(Context& context, std::int64_t items_done) const {
+    context.wait();
+    const std::int64_t total = product(job_.items);
+    const double share =
+        total > 0 ? static_cast<double>(items_done) / static_cast<double>(total) : 1;
+    if (!execution_.progress(share)) throw CancelledError(concat(job_.name, ": cancelled"));
+  }
+
+  const Job& job_;
+  const Execution& execution_;
+  Context& home_;
+  /// Empty if the work runs at home.
+  std::vector<std::unique_ptr<Context>> workers_;
+};
+
+}  // namespace
+
+std::vector<Array> run(const Job& job, const Execution& execution) {
+  const Device home_device = home_of(job);
+  const std::unique_ptr<Context> home = open_context(home_device, execution.stream);
+  Pipeline pipeline(job, execution, *home, choose_device(job, execution.device, home_device));
+  for (const Input& input : job.inputs) home->adopt(input.array);
+  std::vector<Array> results = prepare_results(job, execution, *home);
+  pipeline.run(results);
+  return results;
+}
+
+}  // namespace numkiln::runtime

@@ -1,0 +1,88 @@
+#include "runtime/stage.hpp"
+
+#include "core/shapes.hpp"
+#include "core/views.hpp"
+#include "runtime/cpu/context.hpp"
+#include "runtime/cuda/context.hpp"
+
+namespace numkiln::runtime {
+namespace {
+
+void call_backend(const Backends& backends, Context& context, const Part& part) {
+  switch (context.device().kind()) {
+    case DeviceKind::kCpu: return backends.cpu(static_cast<cpu::Context&>(context), part);
+    case DeviceKind::kCuda: return backends.cuda(static_cast<cuda::Context&>(context), part);
+  }
+}
+
+}  // namespace
+
+bool has_backend(const Job& job, DeviceKind kind) {
+  return kind == DeviceKind::kCpu ? job.backends.cpu != nullptr : job.backends.cuda != nullptr;
+}
+
+void Stage::start(const Parts& parts, std::int64_t index, std::span<const Array> results) {
+  Part part;
+  part.inputs.reserve(job_.inputs.size());
+  part.outputs.reserve(results.size());
+  for (const Input& input : job_.inputs) {
+    part.inputs.push_back(bring(parts.of(input.array, index), input.dtype));
+  }
+  for (const Array& result : results) {
+    const Array destination = parts.of(result, index);
+    part.outputs.push_back(is_usable(worker_, destination, result.dtype())
+                               ? destination
+                               : worker_.allocate(result.dtype(), destination.shape()));
+  }
+  part.items = leading(part.inputs.front().shape(), job_.items.size());
+  if (job_.summary.size > 0) {
+    part.summary = worker_.allocate(DType::kInt64, {job_.summary.size});
+    worker_.zero(part.summary);
+  }
+
+  call_backend(job_.backends, worker_, part);
+
+  for (std::size_t output = 0; output < results.size(); ++output) {
+    if (is_usable(worker_, results[output], results[output].dtype())) continue;
+    const Array destination = parts.of(results[output], index);
+    if (is_remote()) {
+      deliveries_.push_back({worker_.fetch(part.outputs[output]), destination});
+    } else {
+      worker_.copy(part.outputs[output], destination);
+    }
+  }
+  if (job_.summary.size > 0) summary_ = worker_.fetch(part.summary);
+  first_item_ = parts.first_item(index);
+}
+
+void Stage::finish() {
+  if (deliveries_.empty() && summary_.size() == 0) return;
+  worker_.wait();
+  for (const Delivery& delivery : deliveries_) deliver(delivery.fetched, delivery.destination);
+  deliveries_.clear();
+  if (summary_.size() == 0) return;
+  const auto* const values = summary_.data<std::int64_t>();
+  job_.summary.merge({values, values + summary_.size()}, first_item_);
+  summary_ = {};
+}
+
+Array Stage::bring(const Array& array, DType dtype) {
+  if (is_usable(worker_, array, dtype)) return array;
+  // What is broadcast moves once.
+  const Array distinct = without_repeats(array);
+  if (!is_remote()) {
+    const Array converted = worker_.allocate(dtype, distinct.shape());
+    worker_.copy(distinct, converted);
+    return broadcast_to(converted, array.shape());
+  }
+  const Array on_host = home_.fetch(distinct);
+  home_.wait();
+  return broadcast_to(worker_.send(on_host, dtype), array.shape());
+}
+
+void Stage::deliver(const Array& fetched, const Array& destination) {
+  home_.copy(home_.send(fetched, fetched.dtype()), destination);
+  home_.wait();
+}
+
+}  // namespace numkiln::runtime
