@@ -1,0 +1,11 @@
+# Also a project of its own, against an installed numkiln:
+#   cmake -S examples -B build/examples -DCMAKE_PREFIX_PATH=<prefix>
+cmake_minimum_required(VERSION 3.25)
+project(numkiln_examples LANGUAGES CXX)
+
+if(NOT TARGET numkiln::numkiln)
+  find_package(numkiln 0.1 REQUIRED)
+endif()
+
+add_executable(example_solve solve.cpp)
+target_link_libraries(example_solve PRIVATE numkiln::numkiln)

@@ -1,0 +1,51 @@
+include(GoogleTest)
+
+add_executable(numkiln_tests
+  core/array_test.cpp
+  io/npy_test.cpp
+  linalg/accuracy_test.cpp
+  linalg/errors_test.cpp
+  linalg/factors_test.cpp
+  linalg/hard_cases_test.cpp
+  linalg/layout_test.cpp
+  linalg/plan_test.cpp
+  linalg/reference.cpp
+  runtime/block_pool_test.cpp
+  runtime/kernel_cache_test.cpp
+  runtime/placement_test.cpp
+  runtime/threads_test.cpp
+  support/arrays.cpp
+  support/sanitizer_options.cpp
+  support/targets.cpp)
+target_include_directories(numkiln_tests PRIVATE .)
+target_link_libraries(numkiln_tests PRIVATE numkiln_workloads GTest::gmock_main)
+# The tests' own code runs briefly, and optimising it fully would double the time of a build.
+target_compile_options(numkiln_tests PRIVATE -O1)
+set_source_files_properties(linalg/accuracy_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS NUMKILN_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+
+if(NUMKILN_HAS_CUDA)
+  target_sources(numkiln_tests PRIVATE
+    linalg/kernels_cuda_test.cpp
+    runtime/compiler_cuda_test.cpp
+    runtime/stream_cuda_test.cpp)
+  target_link_libraries(numkiln_tests PRIVATE CUDA::cudart_static)
+endif()
+
+# Debian keeps the reference implementations in folders of their own. The system's liblapack may be
+# OpenBLAS, which is wrong on subnormal pivots.
+set(multiarch "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+find_library(NUMKILN_REFERENCE_LAPACK liblapack.a PATHS "${multiarch}/lapack" NO_DEFAULT_PATH)
+find_library(NUMKILN_REFERENCE_BLAS libblas.a PATHS "${multiarch}/blas" NO_DEFAULT_PATH)
+find_library(NUMKILN_FORTRAN_RUNTIME libgfortran.so.5)
+set(has_lapack 0)
+if(NUMKILN_REFERENCE_LAPACK AND NUMKILN_REFERENCE_BLAS AND NUMKILN_FORTRAN_RUNTIME)
+  set(has_lapack 1)
+  target_link_libraries(numkiln_tests PRIVATE
+    "${NUMKILN_REFERENCE_LAPACK}" "${NUMKILN_REFERENCE_BLAS}" "${NUMKILN_FORTRAN_RUNTIME}")
+endif()
+set_source_files_properties(linalg/reference.cpp PROPERTIES
+  COMPILE_DEFINITIONS NUMKILN_HAS_LAPACK=${has_lapack})
+
+gtest_discover_tests(numkiln_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+  PROPERTIES ENVIRONMENT "NUMKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache")

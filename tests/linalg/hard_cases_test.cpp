@@ -1,0 +1,192 @@
+// Inputs that other libraries have got wrong. M = [[2, 1], [1, 3]] and b = [4, 7] give x = [1, 2].
+
+#include <sys/mman.h>
+
+#include <cfenv>
+#include <cmath>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+#include "core/buffer.hpp"
+#include "core/dtypes.hpp"
+#include "core/views.hpp"
+#include "linalg/reference.hpp"
+#include "runtime/context.hpp"
+#include "support/targets.hpp"
+
+namespace numkiln::testing {
+namespace {
+
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::Truly;
+
+constexpr DType kSingle = DType::kFloat32;
+constexpr double kTolerance = 1e-6;
+
+/// Memory of which only the pages that are written exist.
+Array untouched_memory(std::int64_t floats, Device device) {
+  if (device != Device::cpu())
+    return runtime::open_context(device, nullptr)->allocate(kSingle, {floats});
+  const auto bytes = static_cast<std::size_t>(floats) * sizeof(float);
+  void* const address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (address == MAP_FAILED) throw OutOfMemoryError("no address space");
+  return Array::borrow(address, kSingle, {floats},
+                       {.owner = {address, [bytes](void* start) { munmap(start, bytes); }}});
+}
+
+NUMKILN_ON_EACH_TARGET(HardCases);
+
+TEST_P(HardCases, TheBatchMayExceedAGridDimension) {
+  constexpr std::int64_t kBatch = 65537;
+  std::vector<Exact> a;
+  std::vector<Exact> b;
+  for (std::int64_t k = 0; k < kBatch; ++k) {
+    a.insert(a.end(), {2, 1, 1, 3});
+    b.insert(b.end(), {4.0L * k, 7.0L * k});
+  }
+  const std::vector<Exact> x = values_of(solve(make_array(kSingle, {kBatch, 2, 2}, a, device()),
+                                               make_array(kSingle, {kBatch, 2, 1}, b, device()),
+                                               {.execution = poisoning()}));
+  for (std::int64_t k = 0; k < kBatch; ++k) {
+    ASSERT_TRUE(close({x[2 * k], x[2 * k + 1]}, {1.0L * k, 2.0L * k}, kTolerance)) << k;
+  }
+}
+
+TEST_P(HardCases, OffsetsHaveSixtyFourBits) {
+  constexpr std::int64_t kFar = std::int64_t{1} << 31;
+  Array inputs;
+  Array outputs;
+  try {
+    inputs = untouched_memory(2 * kFar + 2048, device());
+    outputs = untouched_memory(2 * kFar + 2048, device());
+  } catch (const OutOfMemoryError& error) {
+    GTEST_SKIP() << error.what();
+  }
+  const auto context = runtime::open_context(device(), nullptr);
+  const auto place = [&](const Array& memory, const Array& values, const Strides& strides,
+                         std::int64_t offset) {
+    Array view = detail::ArrayAccess::view(memory, values.shape(), strides, offset);
+    context->copy(asarray(values, device()), view);
+    return view;
+  };
+  const Array m = broadcast_to(make_array(kSingle, {2, 2}, {2, 1, 1, 3}), {3, 2, 2});
+  const Array x =
+      solve(place(inputs, m, {kFar, 2, 1}, 0), make_array(kSingle, {2}, {4, 7}, device()));
+  EXPECT_TRUE(close(values_of(x), {1, 2, 1, 2, 1, 2}, kTolerance));
+
+  for (const std::int64_t order : {3, 14, 34}) {
+    const auto systems = well_conditioned_systems({kSingle, 3, order});
+    const Array out =
+        place(outputs, poisoned(kSingle, systems.b.shape(), Device::cpu()), {kFar, 1, 1}, 0);
+    solve(place(inputs, systems.a, {kFar, order, 1}, 0),
+          place(inputs, systems.b, {kFar, 1, 1}, 1400), {.out = out});
+    EXPECT_TRUE(close(values_of(out), exact_solutions(systems), forward_tolerance(kSingle)));
+  }
+}
+
+TEST_P(HardCases, ASingularSystemIsNamedAndLeavesTheOthersAlone) {
+  const Array a = make_array(kSingle, {3, 2, 2}, {2, 1, 1, 3, 1, 2, 2, 4, 2, 1, 1, 3}, device());
+  const Array b = make_array(kSingle, {2}, {4, 7}, device());
+  const Solution solution =
+      solve_ex(a, b, {.out = make_array(kSingle, {3, 2}, {0, 0, 0, 0, 0, 0}, device())});
+  EXPECT_THAT(integers_of(solution.info), ElementsAre(0, 2, 0));
+  const std::vector<Exact> x = values_of(solution.x);
+  EXPECT_TRUE(close({x[0], x[1], x[4], x[5]}, {1, 2, 1, 2}, kTolerance));
+  EXPECT_TRUE(is_nan(x[2]) && is_nan(x[3]));
+  EXPECT_THAT([&] { solve(a, b); },
+              fails_with<LinAlgError>("solve: system 1 is singular: pivot 2 of 2"));
+  EXPECT_THAT([&] { lu_factor(a); }, fails_with<LinAlgError>("lu_factor: system 1 is singular"));
+}
+
+TEST_P(HardCases, TheFirstOfManyFailuresIsTheOneReported) {
+  constexpr std::int64_t kBatch = 3'000'000;
+  const Array a = Array::empty(kSingle, {3, kBatch / 3, 1, 1});
+  std::fill_n(a.mutable_data<float>(), kBatch, 1.0F);
+  for (std::int64_t system = 2'000'003; system < kBatch; system += 1001)
+    a.mutable_data<float>()[system] = 0;
+  // A b in double precision makes the call convert a, and so run in several parts.
+  for (const DType b_type : {kSingle, DType::kFloat64}) {
+    try {
+      solve(asarray(a, device()), make_array(b_type, {1}, {1}, device()));
+      FAIL() << "nothing was thrown";
+    } catch (const LinAlgError& error) {
+      EXPECT_EQ(error.system(), 2'000'003);
+      EXPECT_EQ(error.info(), 1);
+      EXPECT_THAT(error.what(), ::testing::HasSubstr("at index (2, 3)"));
+    }
+  }
+}
+
+TEST_P(HardCases, TheCallersFloatingPointModeChangesNothing) {
+  const long double tiny = std::ldexp(1.0L, -130);
+  const Array a = make_array(kSingle, {2, 2}, {2 * tiny, tiny, tiny, 3 * tiny}, device());
+  const Array b = make_array(kSingle, {2}, {5 * tiny, 7 * tiny}, device());
+  const Array expected = solve(a, b);
+  std::fenv_t saved{};
+  std::fegetenv(&saved);
+  std::fesetround(FE_DOWNWARD);
+#if defined(__x86_64__)
+  constexpr unsigned kFlushSubnormals = 0x8040;
+  _mm_setcsr(_mm_getcsr() | kFlushSubnormals);
+#endif
+  const Solution solution = solve_ex(a, b);
+  const int rounding = std::fegetround();
+  std::fesetenv(&saved);
+  EXPECT_EQ(rounding, FE_DOWNWARD);
+  EXPECT_TRUE(identical(solution.x, expected));
+}
+
+NUMKILN_ON_EACH_TARGET_AND_TYPE(SpecialValues);
+
+TEST_P(SpecialValues, ASubnormalPivotDoesNotOverflow) {
+  const long double tiny = std::ldexp(1.0L, component_size(dtype()) == 4 ? -130 : -1026);
+  for_each_order({2, 14, 34}, [&](int order) {
+    // Copies of M along the diagonal.
+    std::vector<Exact> a(static_cast<std::size_t>(order) * order);
+    std::vector<Exact> b;
+    std::vector<Exact> x;
+    for (int k = 0; k < order; k += 2) {
+      a[k * order + k] = 2 * tiny;
+      a[k * order + k + 1] = a[(k + 1) * order + k] = tiny;
+      a[(k + 1) * order + k + 1] = 3 * tiny;
+      b.insert(b.end(), {4 * tiny, 7 * tiny});
+      x.insert(x.end(), {1, 2});
+    }
+    const Array matrix = make_array(dtype(), {order, order}, a, device());
+    const Array rhs = make_array(dtype(), {order}, b, device());
+    EXPECT_TRUE(close(values_of(solve(matrix, rhs)), x, kTolerance));
+    const LuFactors factors = lu_factor(matrix);
+    EXPECT_TRUE(close(values_of(lu_solve(factors.lu, factors.pivots, rhs)), x, kTolerance));
+  });
+}
+
+TEST_P(SpecialValues, NotANumberStaysInItsOwnSystem) {
+  for_each_order({2, 5, 14, 32, 34}, [&](int order) {
+    const auto systems = well_conditioned_systems({dtype(), 5, order});
+    const std::int64_t square = std::int64_t{order} * order;
+    std::vector<Exact> values = values_of(systems.a);
+    std::fill_n(values.begin() + square, square, Exact(NAN, -NAN));
+    values[2 * square + square / 2] = NAN;
+    std::fill_n(values.begin() + 3 * square, square, Exact(INFINITY, 0));
+    const Array a = make_array(dtype(), systems.a.shape(), values, device());
+    const Array b = asarray(systems.b, device());
+
+    const Array x = solve_ex(a, b).x;
+    const Array clean = solve(asarray(systems.a, device()), b);
+    EXPECT_TRUE(identical(slice(x, 0, 0, 1), slice(clean, 0, 0, 1)));
+    EXPECT_TRUE(identical(slice(x, 0, 4, 5), slice(clean, 0, 4, 5)));
+    EXPECT_THAT(values_of(slice(x, 0, 1, 4)), Each(Truly(is_nan)));
+
+    const std::vector<int> pivots = integers_of(lu_factor_ex(a, {.execution = poisoning()}).pivots);
+    for (int at = 0; at < std::ssize(pivots); ++at) {
+      EXPECT_TRUE(pivots[at] > at % order && pivots[at] <= order) << pivots[at] << " at " << at;
+    }
+  });
+}
+
+}  // namespace
+}  // namespace numkiln::testing

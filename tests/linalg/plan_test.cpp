@@ -1,0 +1,61 @@
+// The choice of kernel and grid, which needs no GPU.
+
+#include "linalg/cuda/layout.hpp"
+#include "linalg/plans.hpp"
+#include "support/targets.hpp"
+
+namespace numkiln::testing {
+namespace {
+
+using linalg::Layout;
+using linalg::Plan;
+using linalg::plan_launch;
+
+std::int64_t systems_per_block(const Plan& plan) {
+  return plan.kernel.spec.entry == "lane_per_row"
+             ? plan.grid.threads / constant_of(plan, "kLanes")
+             : std::int64_t{plan.grid.threads} * constant_of(plan, "kTilesPerWarp");
+}
+
+TEST(Plan, TheGridCoversTheBatchWithNoSpareBlock) {
+  for (const DType dtype : kSolverTypes) {
+    for (int order = 1; order <= linalg::kLargestTunedOrder; ++order) {
+      for (const int count : {1, 33, 65537, 1 << 30}) {
+        const Plan plan = plan_launch(packed_problem(dtype, count, order, 1), kHopper);
+        EXPECT_EQ(plan.grid.blocks, ceil_div(count, systems_per_block(plan)));
+        EXPECT_EQ(plan.scratch_bytes, 0);
+      }
+    }
+  }
+}
+
+TEST(Plan, LargeOrdersUseSharedMemoryWhileItLastsAndThenBoundedScratch) {
+  const auto plan = [](int count, int order, const cuda::Properties& gpu) {
+    return plan_launch(packed_problem(DType::kComplex64, count, order, 1), gpu);
+  };
+  EXPECT_EQ(plan(1000, 128, kHopper).scratch_bytes, 0);
+  EXPECT_LE(plan(1000, 128, kHopper).grid.shared_bytes, kHopper.shared_bytes_per_block);
+  EXPECT_GT(plan(1000, 128, kTuring).scratch_bytes, 0);
+  EXPECT_EQ(plan(1000, 500, kHopper).scratch_bytes, plan(1 << 30, 500, kHopper).scratch_bytes);
+  EXPECT_LE(plan(1 << 30, 500, kHopper).scratch_bytes, 256 * kMiB);
+  EXPECT_EQ(plan(1000, 10000, kHopper).grid.blocks, 1);
+}
+
+TEST(Plan, WideLoadsAreOnlyForPackedAndAlignedSystems) {
+  const auto layout_after = [](const auto& change) {
+    linalg::Problem problem = packed_problem(DType::kFloat32, 100, 4, 1);
+    change(problem.systems.a);
+    return static_cast<Layout>(constant_of(plan_launch(problem, kHopper), "kMatrixLayout"));
+  };
+  using linalg::Operand;
+  EXPECT_EQ(layout_after([](Operand&) {}), Layout::kPacked);
+  EXPECT_EQ(layout_after([](Operand& a) { a.data = static_cast<char*>(a.data) + 1; }),
+            Layout::kByRows);
+  EXPECT_EQ(layout_after([](Operand& a) { a.batch_strides[0] = 0; }), Layout::kByRows);
+  EXPECT_EQ(layout_after([](Operand& a) { a.is_pointer_array = true; }), Layout::kByRows);
+  EXPECT_EQ(layout_after([](Operand& a) { std::swap(a.row_stride, a.column_stride); }),
+            Layout::kByColumns);
+}
+
+}  // namespace
+}  // namespace numkiln::testing

@@ -1,0 +1,82 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+
+#include "linalg/reference.hpp"
+#include "runtime/cpu/parallel_for.hpp"
+#include "runtime/cpu/thread_pool.hpp"
+
+namespace numkiln::testing {
+namespace {
+
+class Threads : public ::testing::Test {
+ protected:
+  void SetUp() override { cpu::set_thread_count(4); }
+  void TearDown() override { cpu::set_thread_count(0); }
+};
+
+TEST_F(Threads, RangesCoverEverythingOnceAndStartOnTheGrain) {
+  for (const std::int64_t count : {0, 1, 16, 17, 1000, 4099}) {
+    std::vector<std::atomic<int>> visits(static_cast<std::size_t>(count));
+    cpu::parallel_for(count, 16, [&](std::int64_t begin, std::int64_t end) {
+      EXPECT_EQ(begin % 16, 0);
+      for (std::int64_t at = begin; at < end; ++at) ++visits[at];
+    });
+    EXPECT_TRUE(std::ranges::all_of(visits, [](const auto& times) { return times == 1; }));
+  }
+}
+
+TEST_F(Threads, TasksRunSideBySide) {
+  std::atomic<int> arrived{0};
+  cpu::run_tasks(4, [&](std::int64_t) {
+    ++arrived;
+    for (int naps = 0; arrived < 4 && naps < 10'000; ++naps) usleep(1000);
+    EXPECT_EQ(arrived, 4);
+  });
+}
+
+TEST_F(Threads, AnExceptionReachesTheCaller) {
+  const auto task = [](std::int64_t index) {
+    if (index == 37) throw ArgumentError("task 37");
+  };
+  EXPECT_THAT([&] { cpu::run_tasks(100, task); }, fails_with<ArgumentError>("task 37"));
+}
+
+TEST_F(Threads, SeveralMayCallAtOnce) {
+  const auto systems = workloads::make_systems({DType::kFloat32, 5000, 6});
+  const Array expected = solve(systems.a, systems.b);
+  std::vector<std::jthread> callers;
+  callers.reserve(6);
+  for (int caller = 0; caller < 6; ++caller) {
+    callers.emplace_back([&] {
+      for (int round = 0; round < 10; ++round)
+        EXPECT_TRUE(identical(solve(systems.a, systems.b), expected));
+    });
+  }
+}
+
+TEST_F(Threads, AChildThatIsForkedDuringACallCanSolve) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer's own allocator can hang in a forked child";
+#endif
+  const auto systems = workloads::make_systems({DType::kFloat32, 5000, 6});
+  const Array expected = solve(systems.a, systems.b);
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) solve(systems.a, systems.b);
+  });
+  for (int round = 0; round < 30; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      _exit(identical(solve(systems.a, systems.b), expected) ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0);
+  }
+}
+
+}  // namespace
+}  // namespace numkiln::testing

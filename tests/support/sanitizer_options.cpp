@@ -1,0 +1,5 @@
+// A test asks for more memory than there is, and CUDA maps memory into the shadow gap.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" __attribute__((visibility("default"))) const char* __asan_default_options() {
+  return "allocator_may_return_null=1:protect_shadow_gap=0";
+}
