@@ -1,0 +1,34 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "nanobind is not installed: ${Python_EXECUTABLE} -m pip install nanobind")
+endif()
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
+  bindings/array_type.cpp
+  bindings/call.cpp
+  bindings/dlpack.cpp
+  bindings/errors.cpp
+  bindings/linalg.cpp
+  bindings/module.cpp)
+target_include_directories(_core PRIVATE .)
+target_link_libraries(_core PRIVATE numkiln_private)
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+if(SKBUILD)
+  set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS _core LIBRARY DESTINATION numkiln)
+  return()
+endif()
+
+# The package in the build tree, for PYTHONPATH: the module beside links to the Python files.
+set(package "${CMAKE_CURRENT_BINARY_DIR}/numkiln")
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+file(MAKE_DIRECTORY "${package}")
+file(GLOB files CONFIGURE_DEPENDS numkiln/*.py)
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)
+endforeach()

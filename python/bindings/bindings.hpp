@@ -1,0 +1,13 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace numkiln::python {
+
+namespace nb = nanobind;
+
+void translate_errors();
+void bind_array_type(nb::module_& module);
+void bind_linalg(nb::module_& module);
+
+}  // namespace numkiln::python

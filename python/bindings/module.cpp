@@ -1,0 +1,56 @@
+// numkiln._core, which is private: the typed Python files beside it are the interface.
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include "bindings/call.hpp"
+#include "bindings/dlpack.hpp"
+#include "numkiln/io.hpp"
+#include "numkiln/version.hpp"
+#include "runtime/context.hpp"
+#include "runtime/cpu/processor.hpp"
+#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/cuda/runtime.hpp"
+
+namespace numkiln::python {
+namespace {
+
+nb::object read_file(const std::filesystem::path& path) {
+  Array array;
+  {
+    const nb::gil_scoped_release unlocked;
+    array = read(path);
+  }
+  return to_numpy(array);
+}
+
+void write_file(const std::filesystem::path& path, nb::handle array) {
+  const Call call("write", {{"array", array}}, {});
+  const nb::gil_scoped_release unlocked;
+  write(path, asarray(call[0], Device::cpu(), call.execution().stream));
+}
+
+void bind_all(nb::module_& module) {
+  // Arrays that are still alive when the interpreter ends are no fault of the user's.
+  nb::set_leak_warnings(false);
+  translate_errors();
+  bind_array_type(module);
+  bind_linalg(module);
+  module.def("version", version);
+  module.def("read", read_file);
+  module.def("write", write_file, nb::arg(), nb::arg().none());
+  module.def("add_package_directory", cuda::add_package_directory);
+
+  // For the benchmark.
+  module.def("instruction_set", cpu::instruction_set);
+  module.def("set_thread_count", cpu::set_thread_count);
+  module.def(
+      "wait", [](Device device) { runtime::open_context(device, nullptr)->wait(); },
+      nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace
+}  // namespace numkiln::python
+
+NB_MODULE(_core, module) { numkiln::python::bind_all(module); }

@@ -1,0 +1,69 @@
+"""Fast, checked numerical kernels for CPUs and GPUs.
+
+Arrays of NumPy, PyTorch, CuPy and JAX come in without a copy and go back as the same kind.
+"""
+
+import os as _os
+import sys as _sys
+
+from . import _core
+from ._arrays import asarray, devices, read, write
+from ._core import Array, Device
+from ._errors import (
+    ArgumentError,
+    CancelledError,
+    DeviceError,
+    DTypeError,
+    Error,
+    FileError,
+    LinAlgError,
+    OutOfMemoryError,
+)
+from ._linalg import (
+    LuFactors,
+    LuFactorsWithInfo,
+    Solution,
+    lu_factor,
+    lu_factor_ex,
+    lu_solve,
+    lu_solve_ex,
+    solve,
+    solve_ex,
+)
+
+__version__ = _core.version()
+
+__all__ = [
+    "ArgumentError",
+    "Array",
+    "CancelledError",
+    "DTypeError",
+    "Device",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "LinAlgError",
+    "LuFactors",
+    "LuFactorsWithInfo",
+    "OutOfMemoryError",
+    "Solution",
+    "asarray",
+    "devices",
+    "lu_factor",
+    "lu_factor_ex",
+    "lu_solve",
+    "lu_solve_ex",
+    "read",
+    "solve",
+    "solve_ex",
+    "write",
+]
+
+# Tracebacks and pickles then name the public module, which stays when the private ones change.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+# Where NVIDIA's wheels may lie.
+for _directory in _sys.path:
+    if isinstance(_directory, str) and _os.path.isabs(_directory):
+        _core.add_package_directory(_directory)

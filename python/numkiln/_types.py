@@ -1,0 +1,15 @@
+"""Names for the types that signatures share."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from ._core import Device
+
+AnyArray: TypeAlias = Any
+"""An array of numkiln, NumPy, PyTorch, CuPy or JAX, or what NumPy can make one of."""
+
+DeviceChoice: TypeAlias = Device | str | None
+"""None for the device of the inputs, "auto", or a device such as "cpu", "cuda" or "cuda:1"."""
+
+Progress: TypeAlias = Callable[[float], bool | None] | None
+"""Is given the share done, up to 1. Returning False, or raising, stops the call."""
