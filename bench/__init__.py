@@ -1,0 +1,1 @@
+"""The benchmark: `./run bench`. The method is in docs/performance.md."""

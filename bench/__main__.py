@@ -1,0 +1,51 @@
+"""Measures on the devices present, and rewrites their tables and charts in docs/performance.md."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from . import calls, solve_cpu, solve_gpu
+from .machine import Machine
+from .report import Section, publish
+
+SECTIONS: dict[str, Callable[[Machine], Section | None]] = {
+    "solve-gpu": solve_gpu.measure,
+    "solve-cpu": solve_cpu.measure,
+    "solve-threads": solve_cpu.measure_threads,
+    "calls": calls.measure,
+}
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument("--build", type=Path, default=ROOT / "build/dev", help="the CMake build")
+    parser.add_argument("--save", type=Path, help="write the results here, and leave docs/ alone")
+    parser.add_argument(
+        "--publish", type=Path, help="take results from --save, and measure nothing"
+    )
+    options = parser.parse_args()
+
+    results: dict[str, Section] = {}
+    if options.publish:
+        results = json.loads(options.publish.read_text())
+    else:
+        machine = Machine(options.build / "bench")
+        for name in options.only:
+            section = SECTIONS[name](machine)
+            if section is None:
+                print(f"{name}: skipped, for this machine lacks the device", file=sys.stderr)
+                continue
+            print(section["text"], end="\n\n", flush=True)
+            results[name] = section
+            if options.save:
+                options.save.write_text(json.dumps(results))
+    if not options.save:
+        publish(results, ROOT / "docs/performance.md")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""What a call costs beyond its arithmetic: two systems from Python, and a shape's first use."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+
+import numpy as np
+
+import numkiln as nk
+
+from .machine import Machine
+from .report import Section, table
+from .systems import Systems
+from .timing import median_seconds
+
+# The transfers create the CUDA context, which every use of a GPU pays for once.
+FIRST_CALL = """
+import sys, time, numpy as np, numkiln as nk
+dtype, order = sys.argv[1], int(sys.argv[2])
+a = nk.asarray(np.eye(order, dtype=dtype), device="cuda")
+b = nk.asarray(np.ones(order, dtype), device="cuda")
+start = time.perf_counter()
+x = nk.solve_ex(a, b).x.numpy()
+print(time.perf_counter() - start)
+assert (x == 1).all()
+"""
+
+
+def first_call_seconds(dtype: str, order: int, cache: str) -> float:
+    command = [sys.executable, "-c", FIRST_CALL, dtype, str(order)]
+    environment = {**os.environ, "NUMKILN_CACHE_DIR": cache}
+    return float(subprocess.run(command, env=environment, check=True, capture_output=True).stdout)
+
+
+def first_calls() -> str:
+    rows = []
+    for dtype, order in (
+        ("complex64", 6),
+        ("complex64", 16),
+        ("complex64", 32),
+        ("complex128", 32),
+    ):
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = (first_call_seconds(dtype, order, cache) for _ in range(2))
+        rows.append([dtype, str(order), f"{cold:.2f}", f"{warm * 1e3:.0f}"])
+    return table(["Type", "Order", "First call, compiling, s", "From the cache, ms"], rows)
+
+
+def small_calls(machine: Machine) -> str:
+    rows = []
+
+    def compare(
+        labels: list[str],
+        ours: Callable[..., object],
+        peer: Callable[..., object],
+        arrays: tuple[object, object],
+        wait: Callable[[], object] = lambda: None,
+    ) -> None:
+        times = [
+            median_seconds(functools.partial(function, *arrays), runs=9, calls=500, wait=wait)
+            for function in (ours, peer)
+        ]
+        microseconds = [f"{seconds * 1e6:.1f}" for seconds in times]
+        rows.append([*labels, *microseconds, f"**{times[1] / times[0]:.1f}**"])
+
+    for dtype in ("complex64", "float64"):
+        systems = Systems(machine, machine.uniform(dtype, 2**12), 6)
+        a, b = systems.a[:2], systems.b[:2]
+        compare(["`solve`", dtype, "NumPy, CPU"], nk.solve, np.linalg.solve, (a, b))
+        compare(["`solve_ex`", dtype, "NumPy, CPU"], nk.solve_ex, np.linalg.solve, (a, b))
+        if machine.gpu and (torch := machine.torch):
+            tensors = (torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda())
+            for name in ("solve", "solve_ex"):
+                functions = getattr(nk, name), getattr(torch.linalg, name)
+                labels = [f"`{name}`", dtype, "PyTorch, GPU"]
+                compare(labels, *functions, tensors, torch.cuda.synchronize)
+    return table(["Call", "Type", "Arrays and peer", "numkiln, µs", "Peer, µs", "Ratio"], rows)
+
+
+def measure(machine: Machine) -> Section:
+    if machine.gpu is None:
+        return {"text": f"{machine.cpu.name}.\n\n{small_calls(machine)}", "chart": None}
+    heading = f"{machine.cpu.name} and {machine.gpu.name}."
+    return {"text": f"{heading}\n\n{small_calls(machine)}\n\n{first_calls()}", "chart": None}

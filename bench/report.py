@@ -1,0 +1,57 @@
+"""Tables and charts, and their places in docs/performance.md."""
+
+import re
+from pathlib import Path
+from typing import TypedDict
+
+
+class Chart(TypedDict):
+    title: str
+    x_label: str
+    curves: dict[str, list[tuple[float, float]]]
+    """The ratio to the fastest peer at each x."""
+
+
+class Section(TypedDict):
+    text: str
+    chart: Chart | None
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def draw(chart: Chart, path: Path) -> None:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for label, points in chart["curves"].items():
+        axes.plot(*zip(*points, strict=True), marker="o", markersize=3, label=label)
+    axes.set(title=chart["title"], xlabel=chart["x_label"], ylabel="times the fastest peer")
+    axes.set_yscale("log")
+    axes.set_ylim(bottom=min(1, axes.get_ylim()[0]))
+    ticks = [tick for tick in (1, 2, 3, 5, 10, 20, 50, 100, 200) if tick <= axes.get_ylim()[1]]
+    axes.set_yticks(ticks, [str(tick) for tick in ticks])
+    axes.minorticks_off()
+    axes.grid(alpha=0.3)
+    axes.legend(ncols=4)
+    # The same results then give the same file.
+    with matplotlib.rc_context({"svg.hashsalt": "numkiln", "svg.fonttype": "none"}):
+        figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
+def publish(results: dict[str, Section], page: Path) -> None:
+    """Replaces what lies between each section's markers. The rest of the page stays."""
+    text = page.read_text()
+    for name, section in results.items():
+        body = section["text"]
+        if chart := section["chart"]:
+            draw(chart, page.with_name(f"{name}.svg"))
+            body = f"![{chart['title']}]({name}.svg)\n\n{body}"
+        place = re.search(f"<!-- {name} -->\n(.*?)<!-- end -->", text, re.DOTALL)
+        if place is None:
+            raise LookupError(f"{page} has no place for {name}")
+        text = f"{text[: place.start(1)]}{body}\n{text[place.end(1) :]}"
+    page.write_text(text)
