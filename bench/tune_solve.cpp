@@ -4,7 +4,6 @@
 // usage: tune_solve [first order] [last order]      All timings go to standard error.
 
 #include <algorithm>
-#include <bit>
 #include <chrono>
 #include <cstdio>
 #include <exception>
@@ -30,22 +29,16 @@ std::vector<Tuning> candidates(DType dtype, int order) {
   const auto words = static_cast<int>(size_of(dtype) / 4);
   std::vector<Tuning> found;
   const int system_words = order * (order + 1) * words;
-  if (system_words <= 32) {
-    for (const int tiles : {1, 2, 4})
-      found.insert(found.end(), {{1, 4, 0, tiles}, {1, 8, 0, tiles}});
-    if (system_words <= 8) found.push_back({1, 4, 0, 8});
-    return found;
-  }
-  if (system_words <= 230) found.insert(found.end(), {{1, 1}, {1, 4}});
-  for (int lanes = 2; lanes <= static_cast<int>(std::bit_ceil(static_cast<unsigned>(order)));
-       lanes *= 2) {
+  if (system_words <= 16) return {{1, 4, 0, 1}, {1, 4, 0, 2}, {1, 4, 0, 4}, {1, 4, 0, 8}};
+  if (system_words <= 230) found.push_back({1, 4});
+  for (int lanes = 2; system_words > 130 && lanes <= 32 && lanes < 2 * order; lanes *= 2) {
     const auto rows = static_cast<int>(ceil_div(order, lanes));
     const int row_words = rows * (order + 1) * words;
-    if (system_words <= 64 || rows > 4 || row_words > 210) continue;
-    found.push_back({lanes, 2});
-    // As many warps as leave room for the rows and a few dozen other registers.
-    const int warps = kRegistersPerMultiprocessor / (32 * (row_words + 28)) / 4 * 4;
-    found.push_back({lanes, 2, std::min(warps, 48)});
+    if (rows > 6 || row_words > 210 || (rows == 1 && lanes < 32)) continue;
+    // As many warps as leave room for the rows and a few dozen other registers, and fewer.
+    const int warps = std::min(kRegistersPerMultiprocessor / (32 * (row_words + 28)) / 4 * 4, 40);
+    found.push_back({lanes, 2, warps});
+    if (warps > 8) found.push_back({lanes, 2, warps * 3 / 16 * 4});
   }
   return found;
 }

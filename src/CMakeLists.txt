@@ -51,7 +51,9 @@ set(kernel_sources
   linalg/cuda/lane_per_row.cuh
   linalg/cuda/layout.hpp
   linalg/cuda/register_lu.cuh
-  linalg/cuda/row_lu.cuh
+  linalg/cuda/row_factor.cuh
+  linalg/cuda/row_group.cuh
+  linalg/cuda/row_substitute.cuh
   linalg/cuda/task.cuh
   linalg/cuda/thread_per_system.cuh
   linalg/cuda/tile.cuh

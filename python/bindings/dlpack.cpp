@@ -46,6 +46,16 @@ Device device_of(int type, int index) {
   }
 }
 
+/// CuPy divides a negative stride in bytes as if it had no sign. Multiplying back restores it.
+Strides signed_strides(Strides strides, DType dtype) {
+  const std::int64_t size = size_of(dtype);
+  for (int axis = 0; axis < strides.size(); ++axis) {
+    const std::uint64_t bytes = static_cast<std::uint64_t>(strides[axis]) * static_cast<std::uint64_t>(size);
+    strides[axis] = static_cast<std::int64_t>(bytes) / size;
+  }
+  return strides;
+}
+
 template <class Tensor>
 std::optional<Array> import_as(nb::handle object) {
   const auto tensor = std::make_shared<Tensor>();
@@ -54,7 +64,7 @@ std::optional<Array> import_as(nb::handle object) {
   if (!dtype) return std::nullopt;
   return Array::borrow(tensor->data(), *dtype,
                        Shape(std::span(tensor->shape_ptr(), tensor->ndim())),
-                       {.strides = Strides(std::span(tensor->stride_ptr(), tensor->ndim())),
+                       {.strides = signed_strides(Strides(std::span(tensor->stride_ptr(), tensor->ndim())), *dtype),
                         .device = device_of(tensor->device_type(), tensor->device_id()),
                         .owner = tensor});
 }

@@ -1,35 +1,42 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#ifndef PF_HINT
+#define PF_HINT 2
+#endif
 
 namespace numkiln::linalg {
 
-/// Requests the memory of later systems a few lines at a time, between pieces of arithmetic. The
-/// hardware's prefetcher only runs while loads miss, so without this a core would take turns at
-/// waiting and computing.
+/// Requests the memory of the next systems at an even pace, from the inner loops of the work on
+/// these. The hardware's prefetcher runs only while loads miss, and a burst of requests stalls the
+/// core, so without this it would take turns at waiting and computing.
 class Prefetcher {
  public:
-  static constexpr std::int64_t kLine = 64;
-
-  /// Lets requests go on up to `end`, skipping whatever lies before `begin`.
-  void allow(std::uintptr_t begin, std::uintptr_t end) {
-    next_ = next_ > begin ? next_ : begin;
-    end_ = end;
+  /// Spreads `bytes` from `first` over as many ticks as there were since the last call.
+  void aim(const void* first, std::int64_t bytes) {
+    const std::uintptr_t ticks = (next_ - first_) / step_;
+    if (ticks > 0) step_ = std::min(static_cast<std::uintptr_t>(bytes) / ticks + 1, kLongestStep);
+    next_ = first_ = reinterpret_cast<std::uintptr_t>(first);
   }
 
-  void request(std::int64_t lines) {
-    std::uintptr_t next = next_;
-    const std::uintptr_t wanted = next + static_cast<std::uintptr_t>(lines * kLine);
-    const std::uintptr_t stop = wanted < end_ ? wanted : end_;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array
-    for (; next < stop; next += kLine)
-      __builtin_prefetch(reinterpret_cast<const void*>(next), 0, 2);
-    next_ = next;
+  /// The address may lie past an array: a prefetch never faults.
+  template <int Times = 1>
+  [[gnu::always_inline]] void tick() {
+    for (int time = 0; time < Times; ++time, next_ += step_) {
+      constexpr int kToSecondLevel = PF_HINT < 0 ? 0 : PF_HINT;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      if (PF_HINT >= 0) __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, kToSecondLevel);
+    }
   }
 
  private:
+  /// A cache line.
+  static constexpr std::uintptr_t kLongestStep = 64;
+
+  std::uintptr_t first_ = 0;
   std::uintptr_t next_ = 0;
-  std::uintptr_t end_ = 0;
+  std::uintptr_t step_ = 1;
 };
 
 }  // namespace numkiln::linalg

@@ -7,95 +7,103 @@
 #define NUMKILN_LINALG_CPU_SUBSTITUTE_INL
 #endif
 
-#include "linalg/cpu/factor-inl.hpp"
+#include "linalg/cpu/pivoting-inl.hpp"
 #include "linalg/systems.hpp"
 #include "numkiln/linalg.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
-/// Solves one column in place with one triangle of the matrix.
-template <class N, int Order, bool Lower, bool UnitDiagonal>
-HWY_INLINE void substitute(const Group<N>& group, typename N::Real* HWY_RESTRICT column) {
-  const Extents<N, Order> size(group);
-  const typename N::Real* const HWY_RESTRICT matrix = group.matrix;
-  const typename N::Real* const HWY_RESTRICT divisors = group.divisors;
-  for (int step = 0; step < size.order(); ++step) {
-    const int k = Lower ? step : size.order() - 1 - step;
-    N known = N::load(column + size.at(k, 0));
-    if constexpr (!UnitDiagonal) {
-      known = Divisor<N>::load(divisors + k * Divisor<N>::kSize).divide(known);
-      known.store(column + size.at(k, 0));
-    }
-    for (int row = Lower ? k + 1 : 0; row < (Lower ? size.order() : k); ++row) {
-      typename N::Real* const entry = column + size.at(row, 0);
-      N::load(entry).minus_product(N::load(matrix + size.at(row, k)), known).store(entry);
+/// Solves `rhs_columns` right-hand sides in place with one triangle of the matrix.
+template <bool Lower, bool UnitDiagonal, class N>
+HWY_NOINLINE void substitute(Workspace<N>& work, int rhs_columns) {
+  const int order = work.order();
+  const Group<N> first = work[0];
+  const std::int64_t group_size = work.group_size();
+  const std::int64_t end = work.groups() * group_size;
+  const int first_known = Lower ? 0 : order - 1;
+  const std::int64_t entry_step = Lower ? first.column_step : -first.column_step;
+  Prefetcher prefetcher = work.prefetcher;
+  for (int column = order; column < order + rhs_columns; ++column) {
+    for (int step = 0; step < order; ++step) {
+      const int row = Lower ? step : order - 1 - step;
+      for (std::int64_t group = 0; group < end; group += group_size) {
+        prefetcher.tick<N::kParts>();
+        auto* const unknown = first.at(row, column) + group;
+        const auto* entry = first.at(row, first_known) + group;
+        N value = N::load(unknown);
+        // The unknown that was found last comes last, so that rows overlap in the processor.
+        for (const auto* known = first.at(first_known, column) + group; known != unknown;
+             known += Lower ? N::kSize : -N::kSize, entry += entry_step) {
+          value = value.minus_product(N::load(entry), N::load(known));
+        }
+        if constexpr (!UnitDiagonal) value = Divisor<N>::load(first.divisor(row) + group).divide(value);
+        value.store(unknown);
+      }
     }
   }
+  work.prefetcher = prefetcher;
 }
 
-/// Solves the first `count` right-hand sides after `factor`.
-template <class N, int Order>
-void solve_after_factor(Group<N>& group, int count) {
-  const Extents<N, Order> size(group);
-  eliminate<N, Order>(group, count);
-  for (int column = 0; column < count; ++column) {
-    substitute<N, Order, false, false>(group, group.rhs + size.at(0, column));
-  }
-}
-
-/// Does for loaded factors what `factor` does besides the arithmetic. `pivots` holds LAPACK's.
+/// Does for loaded factors what `eliminate` does besides the arithmetic. The pivots are LAPACK's.
 template <class N>
-void adopt_factors(Group<N>& group) {
-  const Extents<N, 0> size(group);
+void adopt_factors(Group<N> group) {
   const typename N::IndexTag tag;
   auto info = hn::Zero(tag);
-  for (int k = 0; k < size.order(); ++k) {
-    const N diagonal = N::load(group.matrix + size.at(k, k));
-    Divisor<N>::of(diagonal).store(group.divisors + k * Divisor<N>::kSize);
+  for (int k = 0; k < group.order; ++k) {
+    const N diagonal = N::load(group.at(k, k));
+    Divisor<N>::of(diagonal).store(group.divisor(k));
     const auto first_zero = hn::Eq(hn::Or(diagonal.magnitude(), info), hn::Zero(tag));
     info = hn::IfThenElse(first_zero, hn::Set(tag, k + 1), info);
+
+    // is_possible_pivot, for all lanes.
+    const auto pivots = hn::Load(tag, group.pivots(k));
+    const auto possible = hn::And(hn::Gt(pivots, hn::Set(tag, k)), hn::Lt(pivots, hn::Set(tag, group.order + 1)));
+    info = hn::IfThenElse(possible, info, hn::Set(tag, kBadPivots));
+    hn::Store(hn::IfThenElse(possible, hn::Sub(pivots, hn::Set(tag, 1)), hn::Set(tag, k)), tag, group.pivots(k));
   }
-  hn::Store(info, tag, group.info);
-  for (int k = 0; k < size.order(); ++k) {
-    for (int lane = 0; lane < N::kLanes; ++lane) {
-      auto& pivot = group.pivots[std::int64_t{k} * N::kLanes + lane];
-      const bool possible = is_possible_pivot(static_cast<int>(pivot), k, size.order());
-      pivot = possible ? pivot - 1 : k;
-      if (!possible) group.info[lane] = kBadPivots;
+  hn::Store(info, tag, group.info());
+}
+
+/// Applies the exchanges of a factorisation to the right-hand sides, or undoes them.
+template <class N>
+void permute(Workspace<N>& work, int rhs_columns, bool undo) {
+  const int order = work.order();
+  for (int index = 0; index < work.groups(); ++index) {
+    for (int step = 0; step < order; ++step) {
+      exchange_by_blends(work[index], undo ? order - 1 - step : step, order, order + rhs_columns);
     }
-    group.list_partners(k);
   }
 }
 
 template <class N>
-void conjugate(const Group<N>& group, typename N::Real* column) {
-  for (int row = 0; N::kComplex && row < group.order; ++row) {
-    const N value = N::load(column + row * N::kSize);
-    N{value.re, hn::Neg(value.im)}.store(column + row * N::kSize);
+void conjugate(Workspace<N>& work, int rhs_columns) {
+  for (int index = 0; N::kComplex && index < work.groups(); ++index) {
+    const Group<N> group = work[index];
+    for (int column = group.order; column < group.order + rhs_columns; ++column) {
+      for (int row = 0; row < group.order; ++row) {
+        const N value = N::load(group.at(row, column));
+        N{value.re, hn::Neg(value.im)}.store(group.at(row, column));
+      }
+    }
   }
 }
 
-/// Solves the first `count` right-hand sides after `adopt_factors`. For a transposed system the
-/// factors were loaded transposed, so the diagonal of ones belongs to the upper triangle.
+/// For a transposed system the factors were loaded transposed, so the diagonal of ones belongs to
+/// the upper triangle. A^H x = b is A^T conj(x) = conj(b).
 template <class N>
-void solve_with_given_factors(Group<N>& group, int count, Transpose trans) {
-  const Extents<N, 0> size(group);
-  for (int index = 0; index < count; ++index) {
-    typename N::Real* const column = group.rhs + size.at(0, index);
-    if (trans == Transpose::kNone) {
-      for (int k = 0; k < size.order(); ++k) exchange_rows<N, 0, 1>(group, k, column);
-      substitute<N, 0, true, true>(group, column);
-      substitute<N, 0, false, false>(group, column);
-      continue;
-    }
-    // A^H x = b is A^T conj(x) = conj(b).
-    if (trans == Transpose::kConjugate) conjugate(group, column);
-    substitute<N, 0, true, false>(group, column);
-    substitute<N, 0, false, true>(group, column);
-    for (int k = size.order() - 1; k >= 0; --k) exchange_rows<N, 0, 1>(group, k, column);
-    if (trans == Transpose::kConjugate) conjugate(group, column);
+void solve_with_given_factors(Workspace<N>& work, int rhs_columns, Transpose trans) {
+  if (trans == Transpose::kNone) {
+    permute(work, rhs_columns, false);
+    substitute<true, true>(work, rhs_columns);
+    substitute<false, false>(work, rhs_columns);
+    return;
   }
+  if (trans == Transpose::kConjugate) conjugate(work, rhs_columns);
+  substitute<true, false>(work, rhs_columns);
+  substitute<false, true>(work, rhs_columns);
+  permute(work, rhs_columns, true);
+  if (trans == Transpose::kConjugate) conjugate(work, rhs_columns);
 }
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE

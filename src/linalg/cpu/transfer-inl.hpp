@@ -10,86 +10,36 @@
 #include <array>
 #include <vector>
 
-#include "linalg/cpu/numbers-inl.hpp"
-#include "linalg/cpu/prefetcher.hpp"
+#include "linalg/cpu/transpose-inl.hpp"
+#include "linalg/cpu/workspace-inl.hpp"
 #include "linalg/systems.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
-/// The reals in 128 bits. Shuffles within such a block are cheap on every instruction set, and the
-/// load and store units can move whole blocks into place.
-template <class Real>
-inline constexpr int kBlock = 16 / sizeof(Real);
-
-#if HWY_TARGET != HWY_SCALAR
-/// Block i of the result comes from the system of lane i * kBlock.
-template <class D, class Real>
-HWY_INLINE hn::Vec<D> gather_blocks(D d, Real* const* systems, std::int64_t offset) {
-  if constexpr (hn::MaxLanes(D()) <= kBlock<Real>) {
-    return hn::LoadU(d, systems[0] + offset);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, gather_blocks(half, systems + hn::MaxLanes(half), offset),
-                       gather_blocks(half, systems, offset));
-  }
-}
-
-template <class D, class Real>
-HWY_INLINE void scatter_blocks(D d, hn::Vec<D> blocks, Real* const* systems, std::int64_t offset) {
-  if constexpr (hn::MaxLanes(D()) <= kBlock<Real>) {
-    hn::StoreU(blocks, d, systems[0] + offset);
-  } else {
-    const hn::Half<D> half;
-    scatter_blocks(half, hn::LowerHalf(half, blocks), systems, offset);
-    scatter_blocks(half, hn::UpperHalf(half, blocks), systems + hn::MaxLanes(half), offset);
-  }
-}
-
-/// Transposes the square that each block position forms across the vectors.
-template <class D, int Count>
-HWY_INLINE void transpose_blocks(D d, hn::Vec<D> (&vectors)[Count]) {
-  for (int round = 1; round < Count; round *= 2) {
-    hn::Vec<D> mixed[Count];
-    for (int i = 0; i < Count / 2; ++i) {
-      mixed[2 * i] = hn::InterleaveLower(d, vectors[i], vectors[i + Count / 2]);
-      mixed[2 * i + 1] = hn::InterleaveUpper(d, vectors[i], vectors[i + Count / 2]);
-    }
-    for (int i = 0; i < Count; ++i) vectors[i] = mixed[i];
-  }
-}
-#endif
-
+/// Moves a block of columns of one operand.
 template <class N>
 class Transfer {
  public:
-  using D = typename N::D;
   using Real = typename N::Real;
-  /// Where the operand starts for each lane.
-  using Places = std::array<Real*, N::kLanes>;
 
-  Transfer(const Operand& operand, int rows, int columns, std::int64_t pitch) {
-    outer_ = {rows, operand.row_stride * N::kParts, N::kSize};
-    inner_ = {columns, operand.column_stride * N::kParts, pitch * N::kSize};
-    if (columns == 1 || (rows > 1 && operand.row_stride == 1)) std::swap(outer_, inner_);
-    if (kVectorised && inner_.stride == N::kParts) plan_runs();
+  /// The block has `columns` columns, and lies at column `place` of each group.
+  Transfer(const Systems& systems, const Operand& operand, int columns, const Workspace<N>& work, int place)
+      : systems_(systems), operand_(operand), place_(place) {
+    outer_ = {systems.order, operand.row_stride * N::kParts, N::kSize};
+    inner_ = {columns, operand.column_stride * N::kParts, work[0].column_step};
+    if (columns == 1 || (systems.order > 1 && operand.row_stride == 1)) std::swap(outer_, inner_);
+    if (kVectorised && columns > 0 && inner_.stride == N::kParts) plan_runs();
   }
 
-  HWY_INLINE void load(const Places& places, Real* lanes, Prefetcher& prefetcher) const {
-    if constexpr (kVectorised) {
-      if (!slots_.empty()) return move_runs<true>(places, lanes, &prefetcher);
-    }
-    move_singly<true>(places, lanes);
-  }
-
-  HWY_INLINE void store(const Places& places, Real* lanes) const {
-    if constexpr (kVectorised) {
-      if (!slots_.empty()) return move_runs<false>(places, lanes, nullptr);
-    }
-    move_singly<false>(places, lanes);
-  }
+  /// The block starts at `first_column` of the operand.
+  void load(Workspace<N>& work, Int64 first_column = 0) const { move<true>(work, first_column); }
+  void store(Workspace<N>& work, Int64 first_column = 0) const { move<false>(work, first_column); }
 
  private:
+  /// Only its size matters: it steps pointers by whole numbers.
+  using Number = std::array<Real, N::kParts>;
+
   static constexpr int kWidth = kBlock<Real>;
   static constexpr bool kVectorised = N::kLanes >= kWidth;
 
@@ -119,50 +69,88 @@ class Transfer {
   }
 
   template <bool Loads>
-  HWY_INLINE void move_runs(const Places& places, Real* lanes, Prefetcher* prefetcher) const {
-    const D d;
-    const int length = run_length_;
-    for (int run = 0; run < runs_; ++run) {
-      const std::int32_t* const run_slots = slots_.data() + std::int64_t{run} * length;
-      const std::int64_t run_offset = run * outer_.stride;
-      for (int next = 0; next < length; next += kWidth) {
-        // The last block overlaps the one before, so nothing outside the run is touched.
-        const int first = std::min(next, length - kWidth);
-        const std::int32_t* const slots = run_slots + first;
-        hn::Vec<D> vectors[kWidth];
-        if constexpr (Loads) {
-          prefetcher->request(2);
-          for (int i = 0; i < kWidth; ++i)
-            vectors[i] = gather_blocks(d, &places[i], run_offset + first);
-          transpose_blocks(d, vectors);
-          for (int i = 0; i < kWidth; ++i) hn::Store(vectors[i], d, lanes + slots[i]);
-        } else {
-          for (int i = 0; i < kWidth; ++i) vectors[i] = hn::Load(d, lanes + slots[i]);
-          transpose_blocks(d, vectors);
-          for (int i = 0; i < kWidth; ++i)
-            scatter_blocks(d, vectors[i], &places[i], run_offset + first);
+  HWY_NOINLINE void move(Workspace<N>& work, Int64 first_column) const {
+    const std::int64_t shift = first_column * operand_.column_stride * N::kParts;
+    const bool even = systems_.batch_rank == 1 && !operand_.is_pointer_array;
+    const int whole_groups = even ? work.systems() / N::kLanes : 0;
+    if (whole_groups > 0) {
+      const std::int64_t step = operand_.batch_strides[0] * N::kParts;
+      Real* const first = static_cast<Real*>(operand_.data) + work.first_system() * step + shift;
+      move_groups<Loads>(work, 0, whole_groups, EvenPlaces<Real>{first, step}, N::kLanes * step);
+    }
+    for (int group = whole_groups; group < work.groups(); ++group) {
+      std::array<Real*, N::kLanes> table;
+      for (int lane = 0; lane < N::kLanes; ++lane) {
+        table[lane] = reinterpret_cast<Real*>(locate<Number>(systems_, operand_, work.system_of(group, lane)));
+      }
+      move_groups<Loads>(work, group, 1, AnyPlaces<Real>{table.data(), shift}, 0);
+    }
+  }
+
+  /// `places` are those of the first group, and each next group lies `group_step` further.
+  template <bool Loads, class Places>
+  HWY_NOINLINE void move_groups(Workspace<N>& work, int first, int count, Places places, std::int64_t group_step) const {
+    Real* const lanes = work[first].at(0, place_);
+    const std::int64_t lanes_step = work.group_size();
+    Prefetcher prefetcher = work.prefetcher;
+    if constexpr (kVectorised) {
+      const std::int32_t* slots = slots_.data();
+      for (int run = 0; !slots_.empty() && run < runs_; ++run, slots += run_length_) {
+        for (int group = 0; group < count; ++group) {
+          move_run<Loads>(places + (group * group_step + run * outer_.stride), lanes + group * lanes_step, slots, run_length_, prefetcher);
         }
+      }
+    }
+    for (int group = 0; slots_.empty() && group < count; ++group) {
+      move_singly<Loads>(places + group * group_step, lanes + group * lanes_step, prefetcher);
+    }
+    work.prefetcher = prefetcher;
+  }
+
+  template <bool Loads, class Places>
+  static HWY_INLINE void move_run(Places places, Real* lanes, const std::int32_t* slots, std::int64_t length, Prefetcher& prefetcher) {
+    const typename N::D d;
+    for (std::int64_t next = 0; next < length; next += kWidth) {
+      // The last block overlaps the one before, so nothing outside the run is touched.
+      const std::int64_t first = std::min(next, length - kWidth);
+      const Places blocks = places + first;
+      typename N::Reals vectors[kWidth];
+      prefetcher.tick<kWidth / 2>();
+      if constexpr (Loads) {
+        for (int i = 0; i < kWidth; ++i) vectors[i] = gather_blocks(d, blocks, i);
+        transpose_blocks(d, vectors);
+        for (int i = 0; i < kWidth; ++i) hn::Store(vectors[i], d, lanes + slots[first + i]);
+      } else {
+        for (int i = 0; i < kWidth; ++i) vectors[i] = hn::Load(d, lanes + slots[first + i]);
+        transpose_blocks(d, vectors);
+        for (int i = 0; i < kWidth; ++i) scatter_blocks(d, vectors[i], blocks, i);
       }
     }
   }
 
-  template <bool Loads>
-  void move_singly(const Places& places, Real* lanes) const {
+  template <bool Loads, class Places>
+  HWY_INLINE void move_singly(Places places, Real* lanes, Prefetcher& prefetcher) const {
     for (int outer = 0; outer < outer_.extent; ++outer) {
-      for (int inner = 0; inner < inner_.extent; ++inner) {
-        const std::int64_t offset = outer * outer_.stride + inner * inner_.stride;
-        Real* const number = lanes + outer * outer_.lane_stride + inner * inner_.lane_stride;
-        for (int part = 0; part < N::kParts; ++part) {
-          for (int lane = 0; lane < N::kLanes; ++lane) {
-            Real& outside = places[lane][offset + part];
-            Real& inside = number[part * N::kLanes + lane];
-            (Loads ? inside : outside) = Loads ? outside : inside;
+      for (int inner = 0; inner < inner_.extent * N::kParts; ++inner) {
+        const int number = inner / N::kParts;
+        const int part = inner % N::kParts;
+        const Places reals = places + (outer * outer_.stride + number * inner_.stride + part);
+        Real* const vector = lanes + outer * outer_.lane_stride + number * inner_.lane_stride + part * N::kLanes;
+        prefetcher.tick();
+        for (int lane = 0; lane < N::kLanes; ++lane) {
+          if constexpr (Loads) {
+            vector[lane] = *reals[lane];
+          } else {
+            *reals[lane] = vector[lane];
           }
         }
       }
     }
   }
 
+  const Systems& systems_;
+  const Operand& operand_;
+  int place_;
   Axis outer_{};
   Axis inner_{};
   int runs_ = 0;

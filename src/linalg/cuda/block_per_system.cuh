@@ -121,27 +121,27 @@ __forceinline__ void solve_system(const Systems& systems, int system, const Bloc
   int* const pivots = reinterpret_cast<int*>(memory + layout.pivots_offset());
   int* const sources = pivots + order;
 
-  const Number* const given = locate<const Number>(systems, systems.a, system);
+  const Number* const given = start_of<const Number>(systems, systems.a, system);
   for_each_entry(0, order, order, [&](int i, int j) { a(i, j) = entry(given, systems.a, i, j); });
   if constexpr (kFactors) {
     factor(a, order, pivots);
   } else {
-    const int* const from = locate<const int>(systems, systems.pivots, system);
+    const int* const from = start_of<const int>(systems, systems.pivots, system);
     for_each_index(0, order, [&](int k) { pivots[k] = entry(from, systems.pivots, k, 0); });
   }
   const int info = check_factors(a, order, pivots, sources);
   if (threadIdx.x == 0) report(systems, system, info);
 
   if constexpr (kWritesFactors) {
-    Number* const factors = locate<Number>(systems, systems.factors, system);
-    int* const to = locate<int>(systems, systems.pivots, system);
+    Number* const factors = start_of<Number>(systems, systems.factors, system);
+    int* const to = start_of<int>(systems, systems.pivots, system);
     for_each_entry(0, order, order,
                    [&](int i, int j) { entry(factors, systems.factors, i, j) = a(i, j); });
     for_each_index(0, order, [&](int k) { entry(to, systems.pivots, k, 0) = pivots[k]; });
   }
   if constexpr (kColumns > 0) {
-    const Number* const b = locate<const Number>(systems, systems.b, system);
-    Number* const x = locate<Number>(systems, systems.x, system);
+    const Number* const b = start_of<const Number>(systems, systems.b, system);
+    Number* const x = start_of<Number>(systems, systems.x, system);
     for (Int64 first = 0; first < systems.right_hand_sides; first += kColumns) {
       const int columns = columns_from(systems, first);
       for_each_entry(0, order, columns, [&](int i, int j) {

@@ -5,7 +5,8 @@
 // share the cost of the pivot search and the broadcast among more arithmetic; registers set the
 // limit.
 
-#include "linalg/cuda/row_lu.cuh"
+#include "linalg/cuda/row_factor.cuh"
+#include "linalg/cuda/row_substitute.cuh"
 
 namespace numkiln::linalg {
 
@@ -27,36 +28,29 @@ struct Assignment {
   bool is_real;
 };
 
-__forceinline__ void read_diagonal(Divisor<Number> (&diagonal)[kRowsPerLane],
-                                   const Number* matrix) {
-#pragma unroll
-  for (int slot = 0; slot < kRowsPerLane; ++slot) {
-    diagonal[slot] = Divisor<Number>(matrix[clamped_row_of(slot) * (kRowPitch + 1)]);
-  }
-}
+using Diagonal = Divisor<Number>[kSlots];
 
-__forceinline__ void load_riding_column(const Systems& systems, int system, Rows& rows) {
-  const Number* const b = locate<const Number>(systems, systems.b, system);
+/// Starts loading the right-hand side as the last column of the matrix.
+__forceinline__ void load_riding_column(const Systems& systems, int system, Number* matrix) {
+  const Number* const b = start_of<const Number>(systems, systems.b, system);
 #pragma unroll
-  for (int slot = 0; slot < kRowsPerLane; ++slot) {
-    rows[slot][kRowLength - 1] = b[clamped_row_of(slot) * systems.b.row_stride];
+  for (int slot = 0; slot < kSlots; ++slot) {
+    if (!has_row(slot)) continue;
+    copy_to_shared<sizeof(Number)>(matrix + row_of(slot) * kRowPitch + kOrder,
+                                   b + row_of(slot) * systems.b.row_stride);
   }
 }
 
 /// The elimination has done the forward half.
 __forceinline__ void finish_riding_column(const Systems& systems, Assignment own, int info,
-                                          const Number* matrix) {
-  Rows rows;
-  Divisor<Number> diagonal[kRowsPerLane];
-  Number y[kRowsPerLane][1];
-  read_rows(rows, matrix, kRowLength);
-  read_diagonal(diagonal, matrix);
+                                          const Rows& rows, const Diagonal& diagonal) {
+  Number y[kSlots][1];
 #pragma unroll
-  for (int slot = 0; slot < kRowsPerLane; ++slot) y[slot][0] = rows[slot][kRowLength - 1];
+  for (int slot = 0; slot < kSlots; ++slot) y[slot][0] = rows[slot][kRowLength - 1];
   substitute<false, false>(rows, diagonal, y);
-  Number* const x = locate<Number>(systems, systems.x, own.system);
+  Number* const x = start_of<Number>(systems, systems.x, own.system);
 #pragma unroll
-  for (int slot = 0; slot < kRowsPerLane; ++slot) {
+  for (int slot = 0; slot < kSlots; ++slot) {
     if (own.is_real && has_row(slot)) {
       x[row_of(slot) * systems.x.row_stride] = outgoing(y[slot][0], info);
     }
@@ -64,20 +58,16 @@ __forceinline__ void finish_riding_column(const Systems& systems, Assignment own
 }
 
 __forceinline__ void solve_columns(const Systems& systems, Assignment own, int info,
-                                   const Number* matrix, const int* sources) {
+                                   const Rows& rows, const Diagonal& diagonal, const int* sources) {
   constexpr int kWidth = kColumns > 0 ? kColumns : 1;
-  Rows rows;
-  Divisor<Number> diagonal[kRowsPerLane];
-  read_rows(rows, matrix, kOrder);
-  read_diagonal(diagonal, matrix);
-  const Number* const b = locate<const Number>(systems, systems.b, own.system);
-  Number* const x = locate<Number>(systems, systems.x, own.system);
+  const Number* const b = start_of<const Number>(systems, systems.b, own.system);
+  Number* const x = start_of<Number>(systems, systems.x, own.system);
 
   for (Int64 first = 0; first < (kHasMoreColumns ? systems.right_hand_sides : 1); first += kWidth) {
     const int columns = columns_from(systems, first);
-    Number y[kRowsPerLane][kWidth];
+    Number y[kSlots][kWidth];
 #pragma unroll
-    for (int slot = 0; slot < kRowsPerLane; ++slot) {
+    for (int slot = 0; slot < kSlots; ++slot) {
       const int row = kTransposed ? clamped_row_of(slot) : sources[clamped_row_of(slot)];
 #pragma unroll
       for (int column = 0; column < kWidth; ++column) {
@@ -89,7 +79,7 @@ __forceinline__ void solve_columns(const Systems& systems, Assignment own, int i
     substitute<true, !kTransposed>(rows, diagonal, y);
     substitute<false, kTransposed>(rows, diagonal, y);
 #pragma unroll
-    for (int slot = 0; slot < kRowsPerLane; ++slot) {
+    for (int slot = 0; slot < kSlots; ++slot) {
       if (!own.is_real || !has_row(slot)) continue;
       // Bad pivots give no permutation, and every row must still get its NaN.
       const int row = kTransposed && info == 0 ? sources[row_of(slot)] : row_of(slot);
@@ -118,29 +108,27 @@ extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::
   int* const sources = source_tiles[warp].system(group);
 
   matrix_tiles[warp].load<kMatrixLayout>(systems, systems.a, share);
-  int info;
-  if constexpr (kFactors) {
-    Rows rows;
-    if constexpr (kRides) load_riding_column(systems, own.system, rows);
-    await_copies();
-    read_rows(rows, matrix, kOrder);
-    __syncwarp();
-    info = factor(rows, matrix, pivots, sources);
-  } else {
-    pivot_tiles[warp].load<Layout::kByRows>(systems, systems.pivots, share);
-    await_copies();
-    info = check_factors(matrix, pivots, sources);
-    __syncwarp();
-  }
+  if constexpr (kRides) load_riding_column(systems, own.system, matrix);
+  if constexpr (!kFactors) pivot_tiles[warp].load<Layout::kByRows>(systems, systems.pivots, share);
+  await_copies();
+
+  if constexpr (kFactors) factor(matrix, pivots, sources);
+  Diagonal diagonal;
+  int info = read_diagonal(diagonal, matrix);
+  if constexpr (!kFactors) info = trace_pivots(pivots, sources) ? info : kBadPivots;
   if (own.is_real && group_lane() == 0) report(systems, own.system, info);
 
   if constexpr (kWritesFactors) {
     matrix_tiles[warp].store<kFactorsLayout>(systems, systems.factors, share);
     pivot_tiles[warp].store<Layout::kByRows>(systems, systems.pivots, share);
   }
-  if constexpr (kRides) {
-    finish_riding_column(systems, own, info, matrix);
-  } else if constexpr (kColumns > 0) {
-    solve_columns(systems, own, info, matrix, sources);
+  if constexpr (kColumns > 0) {
+    Rows rows;
+    read_rows(rows, matrix);
+    if constexpr (kRides) {
+      finish_riding_column(systems, own, info, rows, diagonal);
+    } else {
+      solve_columns(systems, own, info, rows, diagonal, sources);
+    }
   }
 }

@@ -1,6 +1,7 @@
 #include "linalg/cuda/plan.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/arithmetic.hpp"
 #include "core/dtypes.hpp"
@@ -38,8 +39,12 @@ int layout_of(const Problem& problem, const Operand& operand, Int64 columns, boo
   return static_cast<int>(by_columns ? Layout::kByColumns : Layout::kByRows);
 }
 
+bool is_plain_batch(const Systems& s) {
+  return s.batch_rank == 1 && std::ranges::none_of(std::array{&s.a, &s.b, &s.x, &s.factors, &s.pivots, &s.info}, &Operand::is_pointer_array);
+}
+
 std::vector<Constant> task_constants(const Problem& problem) {
-  constexpr std::size_t kMostConstants = 18;
+  constexpr std::size_t kMostConstants = 20;
   const Task& task = problem.task;
   const auto flag = [](bool set) { return set ? 1 : 0; };
   std::vector<Constant> constants;
@@ -52,6 +57,7 @@ std::vector<Constant> task_constants(const Problem& problem) {
       {"kTransposed", flag(task.trans != Transpose::kNone)},
       {"kConjugated", flag(task.trans == Transpose::kConjugate && is_complex(problem.dtype))},
       {"kColumns", columns_of(problem.systems)},
+      {"kPlainBatch", flag(is_plain_batch(problem.systems))},
       {"kHasMoreColumns", flag(problem.systems.right_hand_sides > kMaxColumns)},
   });
   return constants;

@@ -26,6 +26,16 @@ inline constexpr bool kHasMoreColumns = constants::kHasMoreColumns;
 /// A single right-hand side rides along with the elimination, so that L need not be kept for it.
 inline constexpr bool kRides = kFactors && kColumns == 1;
 
+/// `locate`, without its general case if every operand has one batch axis and no pointers.
+template <class T>
+__forceinline__ T* start_of(const Systems& systems, const Operand& operand, int system) {
+  if constexpr (constants::kPlainBatch) {
+    return static_cast<T*>(operand.data) + system * operand.batch_strides[0];
+  } else {
+    return locate<T>(systems, operand, system);
+  }
+}
+
 /// A^H x = b is A^T conj(x) = conj(b).
 __forceinline__ Number incoming(Number b) { return kConjugated ? conjugate(b) : b; }
 
@@ -39,7 +49,7 @@ __forceinline__ int columns_from(const Systems& systems, Int64 first_column) {
 }
 
 __forceinline__ void report(const Systems& systems, int system, int info) {
-  if (systems.info.data != nullptr) *locate<int>(systems, systems.info, system) = info;
+  if (systems.info.data != nullptr) *start_of<int>(systems, systems.info, system) = info;
   if (info != 0 && systems.first_failure != nullptr) {
     atomicMax(systems.first_failure, failure_code(system, info));
   }

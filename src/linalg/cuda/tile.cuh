@@ -4,13 +4,11 @@
 // together, so that traffic is coalesced however its lanes then share out the elements.
 
 #include "linalg/cuda/layout.hpp"
-#include "linalg/systems.hpp"
+#include "linalg/cuda/task.cuh"
 #include "runtime/device/chunks.cuh"
 #include "runtime/device/warp.cuh"
 
 namespace numkiln::linalg {
-
-using namespace device;
 
 /// The systems of a warp. Those past the end of the batch load a copy of the last and store
 /// nothing.
@@ -74,14 +72,20 @@ class alignas(kWidestChunk) Tile {
   template <class Move>
   __forceinline__ void for_each_chunk(const Operand& operand, Share share, Move move) {
     constexpr unsigned kTotal = Count * kElements;
-    T* const global = static_cast<T*>(operand.data) + Int64{share.first} * kElements;
+    constexpr unsigned kSweep = kWarpSize * kChunk;
+    const unsigned own = lane_index() * kChunk;
+    T* const global = static_cast<T*>(operand.data) + Int64{share.first} * kElements + own;
 #pragma unroll
-    for (unsigned start = 0; start < kTotal; start += kWarpSize * kChunk) {
-      const unsigned element = start + lane_index() * kChunk;
-      if (start + kWarpSize * kChunk > kTotal && element >= kTotal) break;
-      const unsigned padding = element / Columns * (RowPitch - Columns) +
-                               element / kElements * (SystemPitch - Rows * RowPitch);
-      move(values_ + element + padding, global + element);
+    for (unsigned start = 0; start < kTotal; start += kSweep) {
+      if (start + kSweep > kTotal && start + own >= kTotal) break;
+      // (start + own) / size, split so that most of it is a constant or the same in every sweep.
+      const auto passed = [&](unsigned size) {
+        return static_cast<int>(start / size) +
+               static_cast<int>(start % size + kSweep <= size ? 0 : (start % size + own) / size);
+      };
+      move(values_ + own + start + passed(Columns) * (RowPitch - Columns) +
+               passed(kElements) * (SystemPitch - Rows * RowPitch),
+           global + start);
     }
   }
 
@@ -95,7 +99,7 @@ class alignas(kWidestChunk) Tile {
       const int row = Walk == Layout::kByColumns ? within % Rows : within / Columns;
       const int column = Walk == Layout::kByColumns ? within / Rows : within % Columns;
       if (column >= columns) continue;
-      T* const global = locate<T>(systems, operand, share.first + min(index, share.count - 1));
+      T* const global = start_of<T>(systems, operand, share.first + min(index, share.count - 1));
       move(system(index) + row * RowPitch + column,
            global + row * operand.row_stride + (first_column + column) * operand.column_stride);
     }

@@ -19,7 +19,7 @@ __forceinline__ void copy_to_shared(void* shared, const void* global) {
 #if __CUDA_ARCH__ >= 800
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
   if constexpr (Bytes == kWidestChunk) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global)
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(global)
                  : "memory");
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(Bytes)
@@ -38,17 +38,17 @@ __forceinline__ void await_copies() {
   __syncwarp();
 }
 
-/// Reads `to[i] = from[i]` for i from `begin` up to `end`, in whole chunks of `Width` elements.
-/// The bounds must be constants once loops are unrolled, and `from` padded to whole chunks.
+/// Reads `to[i] = from[i]` for i from `begin` on, in whole chunks of `Width` elements.
+/// `begin` must be a constant once loops are unrolled, and `from` padded to whole chunks.
 template <int Width, class T, int Size>
-__forceinline__ void read_chunks(T (&to)[Size], const T* from, int begin = 0, int end = Size) {
+__forceinline__ void read_chunks(T (&to)[Size], const T* from, int begin = 0) {
 #pragma unroll
   for (int first = 0; first < Size; first += Width) {
-    if (first + Width <= begin || first >= end) continue;
+    if (first + Width <= begin) continue;
     const auto chunk = *reinterpret_cast<const Chunk<T, Width>*>(from + first);
 #pragma unroll
     for (int i = 0; i < Width; ++i) {
-      if (first + i >= begin && first + i < end) to[first + i] = chunk.values[i];
+      if (first + i >= begin && first + i < Size) to[first + i] = chunk.values[i];
     }
   }
 }

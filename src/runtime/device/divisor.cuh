@@ -50,6 +50,11 @@ class Divisor {
     return multiply(scale(numerator, scale_), reciprocal_);
   }
 
+  /// Zero unless `wanted`, for a finite numerator.
+  __forceinline__ T divide_if(bool wanted, T numerator) const {
+    return multiply(scale(numerator, wanted ? scale_ : RealOf<T>{0}), reciprocal_);
+  }
+
  private:
   RealOf<T> scale_;
   T reciprocal_;

@@ -22,8 +22,18 @@ __forceinline__ T from_lane(T value, int source) {
 
 template <int Width>
 __forceinline__ unsigned group_max(unsigned value) {
+  // From sm_80 on, one instruction reduces the whole warp; two of them still beat four shuffles.
+  [[maybe_unused]] const auto warp_max = [](unsigned own) {
+    asm volatile("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(own));
+    return own;
+  };
   if constexpr (Width == kWarpSize && __CUDA_ARCH__ >= 800) {
-    asm volatile("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(value));
+    value = warp_max(value);
+  } else if constexpr (Width == kWarpSize / 2 && __CUDA_ARCH__ >= 800) {
+    const bool upper = lane_index() >= Width;
+    const unsigned lower_max = warp_max(upper ? 0 : value);
+    const unsigned upper_max = warp_max(upper ? value : 0);
+    value = upper ? upper_max : lower_max;
   } else {
 #pragma unroll
     for (int distance = Width / 2; distance > 0; distance /= 2) {
