@@ -12,7 +12,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ("bench", "cli", "examples", "python", "src", "tests")
 # Flags that only GCC knows.
-GCC_ONLY = re.compile(r" (-fcx-limited-range|-mtls-dialect=\S+|-Wno-restrict|-Wno-maybe-\S+|-Werror)")
+GCC_ONLY = re.compile(
+    r" (-fcx-limited-range|-mtls-dialect=\S+|-Wno-restrict|-Wno-maybe-\S+|-Werror)"
+)
 
 
 def commands_of(build: Path) -> list[dict[str, str]]:

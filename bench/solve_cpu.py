@@ -57,24 +57,21 @@ def peers_for(machine: Machine, systems: Systems) -> dict[str, Solver]:
 
 
 def time_peers(machine: Machine, systems: Systems) -> dict[str, float]:
-    """Each peer runs once; those that could be the fastest then get a median of three."""
+    """Every peer is timed on an eighth of the batch; those that could be the fastest, on all."""
     solvers = peers_for(machine, systems)
-    times = {}
-    for name, solver in solvers.items():
-        solver(100).fill(np.nan)
-        results: list[Numbers] = []
-        times[name] = median_seconds(
-            lambda: results.append(solver(systems.count)),  # noqa: B023 - called at once
-            runs=1,
-            warm_up=False,
+
+    def seconds(name: str, part: Systems, runs: int) -> float:
+        solvers[name](100).fill(np.nan)  # warms up, and poisons an output that is reused
+        solutions = []
+        time = median_seconds(
+            lambda: solutions.append(solvers[name](part.count)), runs=runs, warm_up=False
         )
-        systems.check(name, results[0])
-    fastest = min(times.values())
-    for name, solver in solvers.items():
-        if times[name] < CLEARLY_SLOWER * fastest:
-            work = functools.partial(solver, systems.count)
-            times[name] = median_seconds(work, runs=3, warm_up=False)
-    return times
+        part.check(name, solutions[0][: part.count])
+        return time * systems.count / part.count
+
+    times = {name: seconds(name, systems.first(systems.count // 8), 1) for name in solvers}
+    limit = CLEARLY_SLOWER * min(times.values())
+    return {name: seconds(name, systems, 3) if t < limit else t for name, t in times.items()}
 
 
 def time_numkiln(systems: Systems) -> float:

@@ -1,5 +1,6 @@
 """The workload of the solve benchmarks, and the table that they share."""
 
+import copy
 import ctypes
 from dataclasses import dataclass
 
@@ -22,6 +23,11 @@ class Systems:
         split = count * order * order
         self.a = numbers[:split].reshape(count, order, order)
         self.b = numbers[split : split + count * order].reshape(count, order, 1)
+
+    def first(self, count: int) -> "Systems":
+        part = copy.copy(self)
+        part.count, part.a, part.b = count, self.a[:count], self.b[:count]
+        return part
 
     def column_major(self) -> Numbers:
         return np.ascontiguousarray(self.a.transpose(0, 2, 1))

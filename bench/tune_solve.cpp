@@ -23,7 +23,8 @@ namespace {
 
 /// Far beyond the caches.
 constexpr std::int64_t kInputBytes = 400 * kMiB;
-constexpr int kRegistersPerMultiprocessor = 65536;
+/// Of one of Hopper's multiprocessors.
+constexpr int kSharedBytes = 228 * 1024;
 
 std::vector<Tuning> candidates(DType dtype, int order) {
   const auto words = static_cast<int>(size_of(dtype) / 4);
@@ -31,14 +32,16 @@ std::vector<Tuning> candidates(DType dtype, int order) {
   const int system_words = order * (order + 1) * words;
   if (system_words <= 16) return {{1, 4, 0, 1}, {1, 4, 0, 2}, {1, 4, 0, 4}, {1, 4, 0, 8}};
   if (system_words <= 230) found.push_back({1, 4});
-  for (int lanes = 2; system_words > 130 && lanes <= 32 && lanes < 2 * order; lanes *= 2) {
-    const auto rows = static_cast<int>(ceil_div(order, lanes));
-    const int row_words = rows * (order + 1) * words;
-    if (rows > 6 || row_words > 210 || (rows == 1 && lanes < 32)) continue;
-    // As many warps as leave room for the rows and a few dozen other registers, and fewer.
-    const int warps = std::min(kRegistersPerMultiprocessor / (32 * (row_words + 28)) / 4 * 4, 40);
-    found.push_back({lanes, 2, warps});
-    if (warps > 8) found.push_back({lanes, 2, warps * 3 / 16 * 4});
+  for (int lanes = 4; system_words > 180 && lanes <= 32 && lanes < 2 * order; lanes *= 2) {
+    const int warps_that_fit = kSharedBytes / (32 / lanes * 4 * (system_words + 4 * order) + 1024);
+    if (order > 4 * lanes || warps_that_fit < 8) continue;
+    for (const int most_whole_rows : {8, 16}) {
+      if (most_whole_rows > 8 && (order - 1) % 8 + 9 > 2 * lanes) continue;
+      found.push_back(
+          {lanes, 1, std::min(warps_that_fit, words == 4 ? 16 : 20), 1, most_whole_rows});
+      if (warps_that_fit >= 28)
+        found.push_back({lanes, 1, words == 4 ? 20 : 28, 1, most_whole_rows});
+    }
   }
   return found;
 }
@@ -106,8 +109,8 @@ void tune(cuda::Context& context, DType dtype, int first_order, int last_order) 
       const double speed = trials[order - first_order].gigabytes_per_second(tuning);
       const std::string line =
           concat(dtype, " ", order, " {", tuning.lanes, ", ", tuning.warps_per_block, ", ",
-                 tuning.resident_warps, ", ", tuning.tiles_per_warp, "} ", static_cast<int>(speed),
-                 " GB/s\n");
+                 tuning.resident_warps, ", ", tuning.tiles_per_warp, ", ", tuning.most_whole_rows,
+                 "} ", static_cast<int>(speed), " GB/s\n");
       std::fputs(line.c_str(), stderr);
       if (speed > best_speed) best = line;
       best_speed = std::max(best_speed, speed);

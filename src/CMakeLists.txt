@@ -53,6 +53,8 @@ set(kernel_sources
   linalg/cuda/register_lu.cuh
   linalg/cuda/row_factor.cuh
   linalg/cuda/row_group.cuh
+  linalg/cuda/row_panel.cuh
+  linalg/cuda/row_pivoting.cuh
   linalg/cuda/row_substitute.cuh
   linalg/cuda/task.cuh
   linalg/cuda/thread_per_system.cuh

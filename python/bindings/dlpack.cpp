@@ -50,7 +50,8 @@ Device device_of(int type, int index) {
 Strides signed_strides(Strides strides, DType dtype) {
   const std::int64_t size = size_of(dtype);
   for (int axis = 0; axis < strides.size(); ++axis) {
-    const std::uint64_t bytes = static_cast<std::uint64_t>(strides[axis]) * static_cast<std::uint64_t>(size);
+    const std::uint64_t bytes =
+        static_cast<std::uint64_t>(strides[axis]) * static_cast<std::uint64_t>(size);
     strides[axis] = static_cast<std::int64_t>(bytes) / size;
   }
   return strides;
@@ -62,11 +63,11 @@ std::optional<Array> import_as(nb::handle object) {
   if (!nb::try_cast(object, *tensor, false)) return std::nullopt;
   const auto dtype = from_dlpack(tensor->dtype());
   if (!dtype) return std::nullopt;
-  return Array::borrow(tensor->data(), *dtype,
-                       Shape(std::span(tensor->shape_ptr(), tensor->ndim())),
-                       {.strides = signed_strides(Strides(std::span(tensor->stride_ptr(), tensor->ndim())), *dtype),
-                        .device = device_of(tensor->device_type(), tensor->device_id()),
-                        .owner = tensor});
+  return Array::borrow(
+      tensor->data(), *dtype, Shape(std::span(tensor->shape_ptr(), tensor->ndim())),
+      {.strides = signed_strides(Strides(std::span(tensor->stride_ptr(), tensor->ndim())), *dtype),
+       .device = device_of(tensor->device_type(), tensor->device_id()),
+       .owner = tensor});
 }
 
 template <class Tensor>

@@ -51,7 +51,9 @@ class BlendedStep {
     const N top = raise_pivot_row(column);
 #pragma GCC unroll 16
     for (int i = 1; i < Rows; ++i) {
-      exchanged(column, i, displaced).minus_product(multipliers_[i], top).store(column + i * N::kSize);
+      exchanged(column, i, displaced)
+          .minus_product(multipliers_[i], top)
+          .store(column + i * N::kSize);
     }
   }
 

@@ -23,8 +23,7 @@ namespace {
 template <class Real, bool Complex>
 void solve_as(const Problem& problem, bool in_groups, int begin, int end) {
   if (in_groups) {
-    solve_by_lanes<Numbers<hn::ScalableTag<Real>, Complex>>(problem, begin,
-                                                                                   end);
+    solve_by_lanes<Numbers<hn::ScalableTag<Real>, Complex>>(problem, begin, end);
   } else {
     solve_by_lanes<Numbers<hn::CappedTag<Real, 1>, Complex>>(problem, begin, end);
   }

@@ -15,12 +15,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
-#ifndef BLEND
-#define BLEND 16
-#endif
 /// Up to this many rows, blending all of them is quicker than finding those that were chosen.
 template <class N>
-inline constexpr int kMostBlendedRows = N::kLanes == 1 ? kPanelWidth : BLEND;
+inline constexpr int kMostBlendedRows = N::kLanes == 1 ? kPanelWidth : 12;
 
 template <class N>
 constexpr int end_of_panels(int order) {

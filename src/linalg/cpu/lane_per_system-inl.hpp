@@ -1,6 +1,6 @@
-// Takes a range of systems through load, factor, substitute and store, a few groups at a time. With a
-// system in each SIMD lane, the arithmetic is that of one scalar solve and wastes no lane, whatever
-// the order; the price is a transposition on the way in and out.
+// Takes a range of systems through load, factor, substitute and store, a few groups at a time. With
+// a system in each SIMD lane, the arithmetic is that of one scalar solve and wastes no lane,
+// whatever the order; the price is a transposition on the way in and out.
 
 #if defined(NUMKILN_LINALG_CPU_LANE_PER_SYSTEM_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NUMKILN_LINALG_CPU_LANE_PER_SYSTEM_INL
@@ -32,7 +32,8 @@ class LanePerSystem {
         block_(static_cast<int>(std::min<Int64>(systems_.right_hand_sides, kRhsBlock))),
         work_(systems_.order, block_, end - begin),
         matrix_in_(systems_, systems_.a, systems_.order, work_, 0),
-        factors_out_(systems_, systems_.factors, task_.writes_factors ? systems_.order : 0, work_, 0),
+        factors_out_(systems_, systems_.factors, task_.writes_factors ? systems_.order : 0, work_,
+                     0),
         rhs_in_(block_transfers(systems_.b)),
         solution_out_(block_transfers(systems_.x)) {}
 
@@ -63,7 +64,8 @@ class LanePerSystem {
 
   [[nodiscard]] BlockTransfers block_transfers(const Operand& operand) const {
     const int rest = block_ > 0 ? static_cast<int>(systems_.right_hand_sides % block_) : 0;
-    return {{{systems_, operand, block_, work_, systems_.order}, {systems_, operand, rest, work_, systems_.order}}};
+    return {{{systems_, operand, block_, work_, systems_.order},
+             {systems_, operand, rest, work_, systems_.order}}};
   }
 
   /// At the next matrices if they follow closely, else at memory that is in the cache anyway.
@@ -72,10 +74,12 @@ class LanePerSystem {
     const Operand& a = systems_.a;
     const int next = work_.first_system() + work_.systems();
     const Int64 stride = a.batch_strides[systems_.batch_rank - 1];
-    if (next == end_ || a.is_pointer_array || stride < 0 || stride > Int64{2} * systems_.order * systems_.order) {
+    if (next == end_ || a.is_pointer_array || stride < 0 ||
+        stride > Int64{2} * systems_.order * systems_.order) {
       return work_.prefetcher.aim(work_[0].matrix, 0);
     }
-    work_.prefetcher.aim(locate<Number>(systems_, a, next), work_.systems() * stride * Int64{sizeof(Number)});
+    work_.prefetcher.aim(locate<Number>(systems_, a, next),
+                         work_.systems() * stride * Int64{sizeof(Number)});
   }
 
   void load_pivots() {
@@ -83,7 +87,8 @@ class LanePerSystem {
     for (int index = 0; index < work_.groups(); ++index) {
       const Group<N> group = work_[index];
       for (int lane = 0; lane < N::kLanes; ++lane) {
-        const auto* const pivots = locate<const std::int32_t>(systems_, systems_.pivots, work_.system_of(index, lane));
+        const auto* const pivots =
+            locate<const std::int32_t>(systems_, systems_.pivots, work_.system_of(index, lane));
         for (int k = 0; k < group.order; ++k) group.pivots(k)[lane] = pivots[k * stride];
       }
       adopt_factors(group);
@@ -93,7 +98,8 @@ class LanePerSystem {
   /// The first block is loaded, and has been through `eliminate` if the matrices have.
   void solve_columns(bool all_regular) {
     for (Int64 first = 0; first < systems_.right_hand_sides; first += block_) {
-      const auto count = static_cast<int>(std::min<Int64>(systems_.right_hand_sides - first, block_));
+      const auto count =
+          static_cast<int>(std::min<Int64>(systems_.right_hand_sides - first, block_));
       const std::size_t which = count == block_ ? 0 : 1;
       if (first > 0) rhs_in_[which].load(work_, first);
       if (task_.factors) {
@@ -111,9 +117,11 @@ class LanePerSystem {
     for (int index = 0; index < work_.groups(); ++index) {
       const Group<N> group = work_[index];
       const typename N::IndexTag tag;
-      const auto regular = hn::RebindMask(typename N::D(), hn::Eq(hn::Load(tag, group.info()), hn::Zero(tag)));
+      const auto regular =
+          hn::RebindMask(typename N::D(), hn::Eq(hn::Load(tag, group.info()), hn::Zero(tag)));
       const auto nan = hn::Set(typename N::D(), std::numeric_limits<Real>::quiet_NaN());
-      for (Real* entry = group.at(0, group.order); entry < group.at(0, group.order + block_); entry += N::kSize) {
+      for (Real* entry = group.at(0, group.order); entry < group.at(0, group.order + block_);
+           entry += N::kSize) {
         N::select(regular, N::load(entry), {nan, nan}).store(entry);
       }
     }
@@ -125,7 +133,8 @@ class LanePerSystem {
     const Int64 stride = systems_.pivots.row_stride;
     for (int system = 0; system < work_.systems(); ++system) {
       const Group<N> group = work_[system / N::kLanes];
-      auto* const pivots = locate<std::int32_t>(systems_, systems_.pivots, work_.first_system() + system);
+      auto* const pivots =
+          locate<std::int32_t>(systems_, systems_.pivots, work_.first_system() + system);
       for (int k = 0; k < group.order; ++k) {
         pivots[k * stride] = static_cast<std::int32_t>(group.pivots(k)[system % N::kLanes]) + 1;
       }
@@ -142,7 +151,8 @@ class LanePerSystem {
     const bool all_regular = hn::AllTrue(tag, hn::Eq(any, hn::Zero(tag)));
     const Operand& info = systems_.info;
     if (all_regular && info.data == nullptr) return true;
-    if (all_regular && systems_.batch_rank == 1 && info.batch_strides[0] == 1 && !info.is_pointer_array) {
+    if (all_regular && systems_.batch_rank == 1 && info.batch_strides[0] == 1 &&
+        !info.is_pointer_array) {
       std::fill_n(static_cast<std::int32_t*>(info.data) + work_.first_system(), work_.systems(), 0);
       return true;
     }
@@ -154,7 +164,8 @@ class LanePerSystem {
   }
 
   void report_one(int system, int info) const {
-    if (systems_.info.data != nullptr) *locate<std::int32_t>(systems_, systems_.info, system) = info;
+    if (systems_.info.data != nullptr)
+      *locate<std::int32_t>(systems_, systems_.info, system) = info;
     if (info == 0 || systems_.first_failure == nullptr) return;
     const UInt64 code = failure_code(system, info);
     const std::atomic_ref<UInt64> earliest(*systems_.first_failure);

@@ -1,5 +1,5 @@
-// Gaussian elimination on many rows, a panel of columns at a time. An exchange touches only the rows
-// that some lane chose, and the update loads and stores each number once for the whole panel.
+// Gaussian elimination on many rows, a panel of columns at a time. An exchange touches only the
+// rows that some lane chose, and the update loads and stores each number once for the whole panel.
 
 #if defined(NUMKILN_LINALG_CPU_PANEL_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NUMKILN_LINALG_CPU_PANEL_INL
@@ -54,18 +54,21 @@ HWY_INLINE void factor_panel(Group<N> group, int first, Prefetcher& prefetcher) 
 /// Applies the steps of a factored panel to `Width` columns from `column` on.
 template <class N, int Width>
 HWY_INLINE void apply_panel(Group<N> group, int first, int column, Prefetcher& prefetcher) {
-  for (int k = first; k < first + kPanelWidth; ++k) exchange_rows<N, Width>(group, k, column, prefetcher);
+  for (int k = first; k < first + kPanelWidth; ++k)
+    exchange_rows<N, Width>(group, k, column, prefetcher);
 
   N top[kPanelWidth][Width];
   // The steps before `steps` turn a row into its row of U, or update it.
-  const auto update = [&](int row, int steps, N(&values)[Width]) HWY_ATTR __attribute__((always_inline)) {
-    for (int j = 0; j < Width; ++j) values[j] = N::load(group.at(row, column + j));
-    for (int step = 0; step < steps; ++step) {
-      const N multiplier = N::load(group.at(row, first + step));
-      for (int j = 0; j < Width; ++j) values[j] = values[j].minus_product(multiplier, top[step][j]);
-    }
-    for (int j = 0; j < Width; ++j) values[j].store(group.at(row, column + j));
-  };
+  const auto update = [&](int row, int steps, N(&values)[Width]) HWY_ATTR
+      __attribute__((always_inline)) {
+        for (int j = 0; j < Width; ++j) values[j] = N::load(group.at(row, column + j));
+        for (int step = 0; step < steps; ++step) {
+          const N multiplier = N::load(group.at(row, first + step));
+          for (int j = 0; j < Width; ++j)
+            values[j] = values[j].minus_product(multiplier, top[step][j]);
+        }
+        for (int j = 0; j < Width; ++j) values[j].store(group.at(row, column + j));
+      };
 #pragma GCC unroll 4
   for (int step = 0; step < kPanelWidth; ++step) update(first + step, step, top[step]);
   for (int row = first + kPanelWidth; row < group.order; ++row) {
@@ -86,8 +89,10 @@ HWY_NOINLINE void run_panels(Workspace<N>& work, int end, bool factors, int rhs_
     for (int first = 0; first < end; first += kPanelWidth) {
       if (factors) factor_panel(group, first, prefetcher);
       int column = factors ? first + kPanelWidth : group.order;
-      for (; column + kWidth <= columns; column += kWidth) apply_panel<N, kWidth>(group, first, column, prefetcher);
-      for (; kWidth > 1 && column < columns; ++column) apply_panel<N, 1>(group, first, column, prefetcher);
+      for (; column + kWidth <= columns; column += kWidth)
+        apply_panel<N, kWidth>(group, first, column, prefetcher);
+      for (; kWidth > 1 && column < columns; ++column)
+        apply_panel<N, 1>(group, first, column, prefetcher);
     }
   }
   work.prefetcher = prefetcher;

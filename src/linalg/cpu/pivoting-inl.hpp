@@ -16,7 +16,8 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 template <class N>
 class PivotSearch {
  public:
-  HWY_INLINE PivotSearch(const N& top, int k) : pivots_(hn::Set(Tag(), k)), largest_(top.magnitude()) {}
+  HWY_INLINE PivotSearch(const N& top, int k)
+      : pivots_(hn::Set(Tag(), k)), largest_(top.magnitude()) {}
 
   HWY_INLINE void consider(const N& entry, typename N::Indices row) {
     const auto size = entry.magnitude();
@@ -46,7 +47,8 @@ HWY_INLINE auto lanes_choosing(typename N::Indices pivots, typename N::Index row
   return hn::RebindMask(typename N::D(), hn::Eq(pivots, hn::Set(typename N::IndexTag(), row)));
 }
 
-/// Applies the exchange of step `k` to the columns from `column` up to `end`, by blending every row below it.
+/// Applies the exchange of step `k` to the columns from `column` up to `end`, by blending every row
+/// below it.
 template <class N>
 HWY_INLINE void exchange_by_blends(Group<N> group, int k, int column, int end) {
   const auto pivots = hn::Load(typename N::IndexTag(), group.pivots(k));
@@ -79,7 +81,8 @@ HWY_INLINE void list_partners(Group<N> group, int k) {
   } else {
     for (int lane = 0; lane < N::kLanes; ++lane) {
       bool is_new = chosen[lane] != k;
-      for (int earlier = 0; earlier < lane; ++earlier) is_new = is_new && chosen[earlier] != chosen[lane];
+      for (int earlier = 0; earlier < lane; ++earlier)
+        is_new = is_new && chosen[earlier] != chosen[lane];
       if (is_new) list[count++] = chosen[lane];
     }
   }

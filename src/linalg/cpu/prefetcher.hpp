@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#ifndef PF_HINT
-#define PF_HINT 2
-#endif
 
 namespace numkiln::linalg {
 
@@ -24,9 +21,9 @@ class Prefetcher {
   template <int Times = 1>
   [[gnu::always_inline]] void tick() {
     for (int time = 0; time < Times; ++time, next_ += step_) {
-      constexpr int kToSecondLevel = PF_HINT < 0 ? 0 : PF_HINT;
+      constexpr int kToSecondLevel = 2;
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      if (PF_HINT >= 0) __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, kToSecondLevel);
+      __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, kToSecondLevel);
     }
   }
 

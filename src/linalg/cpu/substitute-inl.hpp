@@ -37,7 +37,8 @@ HWY_NOINLINE void substitute(Workspace<N>& work, int rhs_columns) {
              known += Lower ? N::kSize : -N::kSize, entry += entry_step) {
           value = value.minus_product(N::load(entry), N::load(known));
         }
-        if constexpr (!UnitDiagonal) value = Divisor<N>::load(first.divisor(row) + group).divide(value);
+        if constexpr (!UnitDiagonal)
+          value = Divisor<N>::load(first.divisor(row) + group).divide(value);
         value.store(unknown);
       }
     }
@@ -58,9 +59,11 @@ void adopt_factors(Group<N> group) {
 
     // is_possible_pivot, for all lanes.
     const auto pivots = hn::Load(tag, group.pivots(k));
-    const auto possible = hn::And(hn::Gt(pivots, hn::Set(tag, k)), hn::Lt(pivots, hn::Set(tag, group.order + 1)));
+    const auto possible =
+        hn::And(hn::Gt(pivots, hn::Set(tag, k)), hn::Lt(pivots, hn::Set(tag, group.order + 1)));
     info = hn::IfThenElse(possible, info, hn::Set(tag, kBadPivots));
-    hn::Store(hn::IfThenElse(possible, hn::Sub(pivots, hn::Set(tag, 1)), hn::Set(tag, k)), tag, group.pivots(k));
+    hn::Store(hn::IfThenElse(possible, hn::Sub(pivots, hn::Set(tag, 1)), hn::Set(tag, k)), tag,
+              group.pivots(k));
   }
   hn::Store(info, tag, group.info());
 }

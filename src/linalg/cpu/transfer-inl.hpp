@@ -24,7 +24,8 @@ class Transfer {
   using Real = typename N::Real;
 
   /// The block has `columns` columns, and lies at column `place` of each group.
-  Transfer(const Systems& systems, const Operand& operand, int columns, const Workspace<N>& work, int place)
+  Transfer(const Systems& systems, const Operand& operand, int columns, const Workspace<N>& work,
+           int place)
       : systems_(systems), operand_(operand), place_(place) {
     outer_ = {systems.order, operand.row_stride * N::kParts, N::kSize};
     inner_ = {columns, operand.column_stride * N::kParts, work[0].column_step};
@@ -81,7 +82,8 @@ class Transfer {
     for (int group = whole_groups; group < work.groups(); ++group) {
       std::array<Real*, N::kLanes> table;
       for (int lane = 0; lane < N::kLanes; ++lane) {
-        table[lane] = reinterpret_cast<Real*>(locate<Number>(systems_, operand_, work.system_of(group, lane)));
+        table[lane] = reinterpret_cast<Real*>(
+            locate<Number>(systems_, operand_, work.system_of(group, lane)));
       }
       move_groups<Loads>(work, group, 1, AnyPlaces<Real>{table.data(), shift}, 0);
     }
@@ -89,7 +91,8 @@ class Transfer {
 
   /// `places` are those of the first group, and each next group lies `group_step` further.
   template <bool Loads, class Places>
-  HWY_NOINLINE void move_groups(Workspace<N>& work, int first, int count, Places places, std::int64_t group_step) const {
+  HWY_NOINLINE void move_groups(Workspace<N>& work, int first, int count, Places places,
+                                std::int64_t group_step) const {
     Real* const lanes = work[first].at(0, place_);
     const std::int64_t lanes_step = work.group_size();
     Prefetcher prefetcher = work.prefetcher;
@@ -97,7 +100,8 @@ class Transfer {
       const std::int32_t* slots = slots_.data();
       for (int run = 0; !slots_.empty() && run < runs_; ++run, slots += run_length_) {
         for (int group = 0; group < count; ++group) {
-          move_run<Loads>(places + (group * group_step + run * outer_.stride), lanes + group * lanes_step, slots, run_length_, prefetcher);
+          move_run<Loads>(places + (group * group_step + run * outer_.stride),
+                          lanes + group * lanes_step, slots, run_length_, prefetcher);
         }
       }
     }
@@ -108,7 +112,8 @@ class Transfer {
   }
 
   template <bool Loads, class Places>
-  static HWY_INLINE void move_run(Places places, Real* lanes, const std::int32_t* slots, std::int64_t length, Prefetcher& prefetcher) {
+  static HWY_INLINE void move_run(Places places, Real* lanes, const std::int32_t* slots,
+                                  std::int64_t length, Prefetcher& prefetcher) {
     const typename N::D d;
     for (std::int64_t next = 0; next < length; next += kWidth) {
       // The last block overlaps the one before, so nothing outside the run is touched.
@@ -135,7 +140,8 @@ class Transfer {
         const int number = inner / N::kParts;
         const int part = inner % N::kParts;
         const Places reals = places + (outer * outer_.stride + number * inner_.stride + part);
-        Real* const vector = lanes + outer * outer_.lane_stride + number * inner_.lane_stride + part * N::kLanes;
+        Real* const vector =
+            lanes + outer * outer_.lane_stride + number * inner_.lane_stride + part * N::kLanes;
         prefetcher.tick();
         for (int lane = 0; lane < N::kLanes; ++lane) {
           if constexpr (Loads) {

@@ -49,7 +49,8 @@ HWY_INLINE hn::Vec<D> gather_blocks(D d, Places places, int lane) {
   } else {
     const hn::Half<D> half;
     constexpr int kHalf = hn::MaxLanes(hn::Half<D>());
-    return hn::Combine(d, gather_blocks(half, places, lane + kHalf), gather_blocks(half, places, lane));
+    return hn::Combine(d, gather_blocks(half, places, lane + kHalf),
+                       gather_blocks(half, places, lane));
   }
 }
 

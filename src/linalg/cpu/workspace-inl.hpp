@@ -18,9 +18,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
-#ifndef WS_BYTES
-#define WS_BYTES 20
-#endif
 /// A view of one group. Kernels take it by value: a vector store may alias anything in memory, and
 /// would make the compiler read every member again.
 template <class N>
@@ -42,7 +39,9 @@ struct Group {
   }
   /// The different rows among those pivots, and how many they are.
   [[nodiscard]] HWY_INLINE Index* partners(std::int64_t k) const { return pivots(k) + N::kLanes; }
-  [[nodiscard]] HWY_INLINE Index& partner_count(std::int64_t k) const { return pivots(k)[2 * N::kLanes]; }
+  [[nodiscard]] HWY_INLINE Index& partner_count(std::int64_t k) const {
+    return pivots(k)[2 * N::kLanes];
+  }
   [[nodiscard]] HWY_INLINE Index* info() const { return pivots(0) - N::kLanes; }
 
   /// The reals that are kept for each step.
@@ -66,7 +65,8 @@ class Workspace {
     const std::int64_t matrix_size = column_step * (order + rhs_columns) + N::kLanes;
     group_size_ = matrix_size + order * Group<N>::kNoteSize;
     const std::int64_t group_bytes = group_size_ * std::int64_t{sizeof(Real)};
-    capacity_ = static_cast<int>(std::clamp<std::int64_t>(kBytes / group_bytes, 1, ceil_div(systems, N::kLanes)));
+    capacity_ = static_cast<int>(
+        std::clamp<std::int64_t>(kBytes / group_bytes, 1, ceil_div(systems, N::kLanes)));
     memory_ = allocate_host(capacity_ * group_bytes);
     auto* const start = static_cast<Real*>(memory_->address());
     first_ = {start, start + matrix_size, column_step, order};
@@ -100,7 +100,7 @@ class Workspace {
 
  private:
   /// Stays in the first-level cache beside the systems that stream through.
-  static constexpr std::int64_t kBytes = WS_BYTES * kKiB;
+  static constexpr std::int64_t kBytes = 20 * kKiB;
 
   std::shared_ptr<detail::Buffer> memory_;
   Group<N> first_{};

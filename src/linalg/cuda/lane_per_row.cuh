@@ -2,8 +2,8 @@
 
 // Orders too large for one thread, up to 32: a group of lanes holds a system, one or a few rows to
 // each lane. A warp works on several systems at once, and never waits for another warp. Fewer lanes
-// share the cost of the pivot search and the broadcast among more arithmetic; registers set the
-// limit.
+// share the cost of the pivot search and the broadcast among more arithmetic, but leave
+// room in shared memory for fewer warps.
 
 #include "linalg/cuda/row_factor.cuh"
 #include "linalg/cuda/row_substitute.cuh"
@@ -21,6 +21,7 @@ using IndexTile = Tile<int, kGroups, kOrder, 1, 1, kOrder>;
 __shared__ MatrixTile matrix_tiles[kWarps];
 __shared__ IndexTile pivot_tiles[kWarps];
 __shared__ IndexTile source_tiles[kWarps];
+__shared__ PanelMoves panel_moves[kWarps][kGroups];
 
 /// The system of a group, and whether it is one of the batch or only a repeat of the last.
 struct Assignment {
@@ -43,11 +44,12 @@ __forceinline__ void load_riding_column(const Systems& systems, int system, Numb
 
 /// The elimination has done the forward half.
 __forceinline__ void finish_riding_column(const Systems& systems, Assignment own, int info,
-                                          const Rows& rows, const Diagonal& diagonal) {
+                                          const Number* matrix, const Diagonal& diagonal) {
   Number y[kSlots][1];
 #pragma unroll
-  for (int slot = 0; slot < kSlots; ++slot) y[slot][0] = rows[slot][kRowLength - 1];
-  substitute<false, false>(rows, diagonal, y);
+  for (int slot = 0; slot < kSlots; ++slot)
+    y[slot][0] = matrix[clamped_row_of(slot) * kRowPitch + kOrder];
+  substitute<false, false>(matrix, diagonal, y);
   Number* const x = start_of<Number>(systems, systems.x, own.system);
 #pragma unroll
   for (int slot = 0; slot < kSlots; ++slot) {
@@ -58,7 +60,8 @@ __forceinline__ void finish_riding_column(const Systems& systems, Assignment own
 }
 
 __forceinline__ void solve_columns(const Systems& systems, Assignment own, int info,
-                                   const Rows& rows, const Diagonal& diagonal, const int* sources) {
+                                   const Number* matrix, const Diagonal& diagonal,
+                                   const int* sources) {
   constexpr int kWidth = kColumns > 0 ? kColumns : 1;
   const Number* const b = start_of<const Number>(systems, systems.b, own.system);
   Number* const x = start_of<Number>(systems, systems.x, own.system);
@@ -76,8 +79,8 @@ __forceinline__ void solve_columns(const Systems& systems, Assignment own, int i
       }
     }
     __syncwarp();  // x may be b
-    substitute<true, !kTransposed>(rows, diagonal, y);
-    substitute<false, kTransposed>(rows, diagonal, y);
+    substitute<true, !kTransposed>(matrix, diagonal, y);
+    substitute<false, kTransposed>(matrix, diagonal, y);
 #pragma unroll
     for (int slot = 0; slot < kSlots; ++slot) {
       if (!own.is_real || !has_row(slot)) continue;
@@ -112,7 +115,7 @@ extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::
   if constexpr (!kFactors) pivot_tiles[warp].load<Layout::kByRows>(systems, systems.pivots, share);
   await_copies();
 
-  if constexpr (kFactors) factor(matrix, pivots, sources);
+  if constexpr (kFactors) factor(matrix, {pivots, sources, &panel_moves[warp][group]});
   Diagonal diagonal;
   int info = read_diagonal(diagonal, matrix);
   if constexpr (!kFactors) info = trace_pivots(pivots, sources) ? info : kBadPivots;
@@ -122,13 +125,9 @@ extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::
     matrix_tiles[warp].store<kFactorsLayout>(systems, systems.factors, share);
     pivot_tiles[warp].store<Layout::kByRows>(systems, systems.pivots, share);
   }
-  if constexpr (kColumns > 0) {
-    Rows rows;
-    read_rows(rows, matrix);
-    if constexpr (kRides) {
-      finish_riding_column(systems, own, info, rows, diagonal);
-    } else {
-      solve_columns(systems, own, info, rows, diagonal, sources);
-    }
+  if constexpr (kRides) {
+    finish_riding_column(systems, own, info, matrix, diagonal);
+  } else if constexpr (kColumns > 0) {
+    solve_columns(systems, own, info, matrix, diagonal, sources);
   }
 }

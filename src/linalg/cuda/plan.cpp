@@ -40,7 +40,9 @@ int layout_of(const Problem& problem, const Operand& operand, Int64 columns, boo
 }
 
 bool is_plain_batch(const Systems& s) {
-  return s.batch_rank == 1 && std::ranges::none_of(std::array{&s.a, &s.b, &s.x, &s.factors, &s.pivots, &s.info}, &Operand::is_pointer_array);
+  return s.batch_rank == 1 &&
+         std::ranges::none_of(std::array{&s.a, &s.b, &s.x, &s.factors, &s.pivots, &s.info},
+                              &Operand::is_pointer_array);
 }
 
 std::vector<Constant> task_constants(const Problem& problem) {
@@ -69,7 +71,7 @@ std::int64_t shared_bytes_per_system(const Problem& problem, const Tuning& tunin
   const std::int64_t size = size_of(problem.dtype);
   const std::int64_t indices = 2 * order * size_of(DType::kInt32) + 32;
   if (tuning.lanes == 1) return order * (order + columns_of(problem.systems)) * size + 32 + indices;
-  return order * ((order + 1) * size + 32) + 16 + indices;
+  return order * ((order + 1) * size + 32) + 80 + indices;
 }
 
 Plan plan_block_per_system(const Problem& problem, const cuda::Properties& gpu) {
@@ -120,7 +122,8 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Tuni
                     {"kMatrixLayout", layout_of(problem, systems.a, systems.order)},
                     {"kFactorsLayout", layout_of(problem, systems.factors, systems.order)}});
   if (tuning.lanes > 1) {
-    constants.push_back({"kLanes", tuning.lanes});
+    constants.insert(constants.end(),
+                     {{"kLanes", tuning.lanes}, {"kMostWholeRows", tuning.most_whole_rows}});
     return {{"linalg/cuda/lane_per_row.cuh", "lane_per_row", std::move(constants)}, grid};
   }
   const Int64 columns = systems.right_hand_sides;

@@ -15,6 +15,9 @@ inline constexpr int kRowLength = kOrder + (kRides ? 1 : 0);
 inline constexpr int kChunkElements = kWidestChunk / sizeof(Number);
 inline constexpr int kRowPitch = conflict_free_pitch(kRowLength, kChunkElements);
 
+/// Whether anything reads L after the elimination.
+inline constexpr bool kKeepsLower = kWritesFactors || kColumns > 1;
+
 constexpr int slots_for(int rows) { return (rows + kLanes - 1) / kLanes; }
 inline constexpr int kSlots = slots_for(kOrder);
 

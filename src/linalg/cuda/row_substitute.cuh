@@ -6,15 +6,6 @@
 
 namespace numkiln::linalg {
 
-using Rows = Number[kSlots][kRowLength];
-
-__forceinline__ void read_rows(Rows& rows, const Number* matrix) {
-#pragma unroll
-  for (int slot = 0; slot < kSlots; ++slot) {
-    read_chunks<kChunkElements>(rows[slot], matrix + clamped_row_of(slot) * kRowPitch);
-  }
-}
-
 /// Prepares to divide by the diagonal, and returns the info that it shows.
 __forceinline__ int read_diagonal(Divisor<Number> (&diagonal)[kSlots], const Number* matrix) {
   unsigned earliest_zero = 0;
@@ -44,35 +35,39 @@ __forceinline__ bool trace_pivots(const int* pivots, int* sources) {
     if (has_row(slot)) sources[row] = min(max(source, 1), kOrder) - 1;
   }
   __syncwarp();
-  return group_ballot<kLanes>(!possible) == 0;
+  return lane_where<kLanes>(!possible) < 0;
 }
 
-/// Solves with one triangle of the factors, which `rows` holds in their final order.
+/// Solves with one triangle of the factors. A row whose unknown is found goes on being updated, to
+/// no purpose, since that is cheaper than leaving it out.
 template <bool Lower, bool UnitDiagonal, int Columns>
-__forceinline__ void substitute(const Rows& rows, const Divisor<Number> (&diagonal)[kSlots],
+__forceinline__ void substitute(const Number* matrix, const Divisor<Number> (&diagonal)[kSlots],
                                 Number (&y)[kSlots][Columns]) {
-  const auto finished = [&](int slot, int column) {
-    return UnitDiagonal ? y[slot][column] : diagonal[slot].divide(y[slot][column]);
-  };
+  Number entries[kSlots][kChunkElements];
+  Number found[Columns]{};
 #pragma unroll
-  for (int step = 0; step + 1 < kOrder; ++step) {
+  for (int step = 0; step < kOrder; ++step) {
     const int k = Lower ? step : kOrder - 1 - step;
+    const int home = k / kLanes;
+    const int within = k % kChunkElements;
+    const bool ends_slot = step + 1 == kOrder || k % kLanes == (Lower ? kLanes - 1 : 0);
+#pragma unroll
+    for (int slot = Lower ? home : 0; slot < (Lower ? kSlots : home + 1); ++slot) {
+      if (step > 0 && within != (Lower ? 0 : kChunkElements - 1)) continue;
+      read_chunks<kChunkElements>(entries[slot],
+                                  matrix + clamped_row_of(slot) * kRowPitch + k - within);
+    }
 #pragma unroll
     for (int column = 0; column < Columns; ++column) {
-      const Number known = from_lane<kLanes>(finished(k / kLanes, column), k % kLanes);
+      const Number own = UnitDiagonal ? y[home][column] : diagonal[home].divide(y[home][column]);
+      const Number known = from_lane<kLanes>(own, k % kLanes);
+      found[column] = select(group_lane() == k % kLanes, own, found[column]);
 #pragma unroll
-      for (int slot = 0; slot < kSlots; ++slot) {
-        const bool same_slot = slot == k / kLanes;
-        const bool follows = Lower ? (same_slot ? group_lane() > k % kLanes : slot > k / kLanes)
-                                   : (same_slot ? group_lane() < k % kLanes : slot < k / kLanes);
-        if (follows) y[slot][column] = subtract_product(y[slot][column], rows[slot][k], known);
+      for (int slot = Lower ? home : 0; slot < (Lower ? kSlots : home + 1); ++slot) {
+        y[slot][column] = subtract_product(y[slot][column], entries[slot][within], known);
       }
+      if (ends_slot) y[home][column] = found[column];
     }
-  }
-#pragma unroll
-  for (int slot = 0; slot < kSlots; ++slot) {
-#pragma unroll
-    for (int column = 0; column < Columns; ++column) y[slot][column] = finished(slot, column);
   }
 }
 

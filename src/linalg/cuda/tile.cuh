@@ -27,8 +27,6 @@ constexpr int conflict_free_pitch(int elements, int chunk_elements) {
 template <class T, int Count, int Rows, int Columns, int RowPitch, int SystemPitch>
 class alignas(kWidestChunk) Tile {
  public:
-  static constexpr int kRowPitch = RowPitch;
-
   __forceinline__ T* system(int index) { return values_ + index * SystemPitch; }
 
   /// Starts loading `columns` columns from `first_column` on; `await_copies` completes it.
@@ -37,7 +35,7 @@ class alignas(kWidestChunk) Tile {
                             Int64 first_column = 0, int columns = Columns) {
     if (Walk == Layout::kPacked && share.count == Count) {
       for_each_chunk(operand, share, [](T* shared, const T* global) {
-        copy_to_shared<kChunk * sizeof(T)>(shared, global);
+        copy_to_shared<kChunk * sizeof(T), kRun == kElements>(shared, global);
       });
     } else {
       for_each_element<Walk>(

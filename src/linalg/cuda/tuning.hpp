@@ -16,6 +16,8 @@ struct Tuning {
   int resident_warps = 0;
   /// For thread_per_system.
   int tiles_per_warp = 1;
+  /// For lane_per_row: it works by panels while more rows than this are left. At least 8.
+  int most_whole_rows = 8;
 };
 
 /// For orders from 1 to kLargestTunedOrder.

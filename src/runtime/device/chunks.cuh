@@ -14,12 +14,13 @@ struct alignas(Count * sizeof(T)) Chunk {
 };
 
 /// Starts a copy from global to shared memory. From sm_80 on, it passes through no register.
-template <int Bytes>
+/// `ViaL1` is a few percent faster where neighbouring lanes write to scattered places.
+template <int Bytes, bool ViaL1 = false>
 __forceinline__ void copy_to_shared(void* shared, const void* global) {
 #if __CUDA_ARCH__ >= 800
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  if constexpr (Bytes == kWidestChunk) {
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(address), "l"(global)
+  if constexpr (Bytes == kWidestChunk && !ViaL1) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global)
                  : "memory");
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(Bytes)
@@ -38,27 +39,24 @@ __forceinline__ void await_copies() {
   __syncwarp();
 }
 
-/// Reads `to[i] = from[i]` for i from `begin` on, in whole chunks of `Width` elements.
-/// `begin` must be a constant once loops are unrolled, and `from` padded to whole chunks.
+/// Fills `to` in chunks of `Width` elements. `from` must be aligned, and padded to whole chunks.
 template <int Width, class T, int Size>
-__forceinline__ void read_chunks(T (&to)[Size], const T* from, int begin = 0) {
+__forceinline__ void read_chunks(T (&to)[Size], const T* from) {
 #pragma unroll
   for (int first = 0; first < Size; first += Width) {
-    if (first + Width <= begin) continue;
     const auto chunk = *reinterpret_cast<const Chunk<T, Width>*>(from + first);
 #pragma unroll
     for (int i = 0; i < Width; ++i) {
-      if (first + i >= begin && first + i < Size) to[first + i] = chunk.values[i];
+      if (first + i < Size) to[first + i] = chunk.values[i];
     }
   }
 }
 
-/// Writes the chunks of `from` that hold the elements from `begin` on. Padding gets any value.
+/// The reverse. The padding gets zeros.
 template <int Width, class T, int Size>
-__forceinline__ void write_chunks(T* to, const T (&from)[Size], int begin = 0) {
+__forceinline__ void write_chunks(T* to, const T (&from)[Size]) {
 #pragma unroll
   for (int first = 0; first < Size; first += Width) {
-    if (first + Width <= begin) continue;
     Chunk<T, Width> chunk;
 #pragma unroll
     for (int i = 0; i < Width; ++i) chunk.values[i] = first + i < Size ? from[first + i] : T{};

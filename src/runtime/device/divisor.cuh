@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/device/number.cuh"
+#include "runtime/device/warp.cuh"
 
 namespace numkiln::device {
 
@@ -53,6 +53,14 @@ class Divisor {
   /// Zero unless `wanted`, for a finite numerator.
   __forceinline__ T divide_if(bool wanted, T numerator) const {
     return multiply(scale(numerator, wanted ? scale_ : RealOf<T>{0}), reciprocal_);
+  }
+
+  /// That of another lane of the warp.
+  __forceinline__ Divisor from_lane(int lane) const {
+    Divisor other;
+    other.scale_ = device::from_lane<kWarpSize>(scale_, lane);
+    other.reciprocal_ = device::from_lane<kWarpSize>(reciprocal_, lane);
+    return other;
   }
 
  private:

@@ -51,15 +51,11 @@ __forceinline__ UInt64 group_max(UInt64 value) {
   return static_cast<UInt64>(best_high) << 32 | best_low;
 }
 
-/// Bit i is the condition in the group's lane i.
+/// The last lane of the group in which the condition holds, counted within the warp; else -1.
 template <int Width>
-__forceinline__ unsigned group_ballot(bool condition) {
-  const unsigned votes = __ballot_sync(kWholeWarp, condition);
-  if constexpr (Width == kWarpSize) {
-    return votes;
-  } else {
-    return (votes >> (lane_index() & ~(Width - 1))) & ((1U << Width) - 1);
-  }
+__forceinline__ int lane_where(bool condition) {
+  const unsigned group = kWholeWarp >> (kWarpSize - Width) << (lane_index() & ~(Width - 1));
+  return 31 - __clz(__ballot_sync(kWholeWarp, condition) & group);
 }
 
 /// The bits of a number that is not negative, which order as it does, with NaN above all.
