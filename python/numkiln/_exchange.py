@@ -15,7 +15,7 @@ class Exchange:
     def __init__(self, function: str, inputs: list[AnyArray], out: AnyArray | None) -> None:
         self._function = function
         arrays = inputs if out is None else [*inputs, out]
-        libraries = [library_of(type(array)) for array in arrays]
+        libraries = [library_of(array) for array in arrays]
         priorities = [library.priority for library in libraries]
         first = priorities.index(max(priorities))
         self._leader = leader = libraries[first]
@@ -29,7 +29,7 @@ class Exchange:
 
     def input(self, name: str, array: AnyArray) -> object:
         label = f"{self._function}: {name}"
-        library = library_of(type(array))
+        library = library_of(array)
         try:
             values = library.describable(label, array)
             return library.export(values, self.stream, library is self._leader)
@@ -37,7 +37,7 @@ class Exchange:
             raise ArgumentError(f"{label} must be a dense array with data: {error}") from error
 
     def output(self, array: AnyArray) -> object:
-        library = library_of(type(array))
+        library = library_of(array)
         library.prepare_output(f"{self._function}: out", array)
         return library.export(array, self.stream, library is self._leader)
 

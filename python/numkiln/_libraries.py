@@ -192,8 +192,7 @@ def _of_package(package: str) -> Library:
 
 
 @functools.lru_cache(maxsize=64)
-def library_of(kind: type) -> Library:
-    """The library of the arrays of this class. All classes of one library give one object."""
+def _of_class(kind: type) -> Library:
     if kind is Array:
         return Numkiln()
     for base in kind.__mro__:
@@ -203,3 +202,9 @@ def library_of(kind: type) -> Library:
     if hasattr(kind, "__dlpack__") and not issubclass(kind, np.ndarray):
         return Library()
     return _NUMPY
+
+
+def library_of(array: AnyArray) -> Library:
+    """All arrays of PyTorch give one object, and so do those of CuPy and of JAX."""
+    kind: type = type(array)
+    return _of_class(kind)
