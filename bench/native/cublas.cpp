@@ -23,10 +23,11 @@ void check(Status status) {
 
 template <class T>
 std::shared_ptr<T> allocate(std::size_t count, const void* from = nullptr) {
+  const std::size_t bytes = count * sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may point
   void* address = nullptr;
-  check(cudaMalloc(&address, count * sizeof(T)));
+  check(cudaMalloc(&address, bytes));
   std::shared_ptr<T> memory(static_cast<T*>(address), cudaFree);
-  if (from != nullptr) check(cudaMemcpy(address, from, count * sizeof(T), cudaMemcpyHostToDevice));
+  if (from != nullptr) check(cudaMemcpy(address, from, bytes, cudaMemcpyHostToDevice));
   return memory;
 }
 

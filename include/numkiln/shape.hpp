@@ -33,7 +33,7 @@ class NUMKILN_API Shape {
   void push_back(std::int64_t value);
 
   friend bool operator==(const Shape& left, const Shape& right) {
-    return std::equal(left.begin(), left.end(), right.begin(), right.end());
+    return std::ranges::equal(left, right);
   }
 
  private:

@@ -16,9 +16,9 @@ namespace {
 
 using nb::literals::operator""_a;
 
-/// All work on a numkiln.Array is on the default stream, and the library that lent its memory does
-/// not know of it. So the memory goes back only when that work is done.
-Array lend_until_idle(const Array& array) {
+/// Work on a numkiln.Array is on the default stream, and the library that lent its memory does not
+/// know of it. So the memory goes back only when that work is done.
+Array lend_until_idle(const Array& array, bool writable) {
   const std::shared_ptr<const Array> owner(new Array(array), [](const Array* lent) {
     try {
       runtime::open_context(lent->device(), nullptr)->wait();
@@ -27,25 +27,19 @@ Array lend_until_idle(const Array& array) {
     delete lent;
   });
   return Array::borrow(const_cast<void*>(array.data()), array.dtype(), array.shape(),
-                       {array.strides(), array.device(), owner});
+                       {array.strides(), array.device(), owner, !writable});
 }
 
-Array as_array(nb::handle object, nb::handle device) {
+Array as_array(nb::handle object, nb::handle device, bool writable) {
   const Call call("asarray", {{"array", object}}, {});
   const Array& given = call[0];
   const Device target =
       device.is_none() ? given.device() : Device::parse(nb::cast<std::string>(nb::str(device)));
-  if (target == given.device()) {
-    if (nb::isinstance<Array>(object)) return given;
-    if (target == Device::cpu()) {
-      const bool is_numpy = nb::isinstance(object, nb::module_::import_("numpy").attr("ndarray"));
-      return is_numpy ? import_array(object, Access::kWrite).value_or(given) : given;
-    }
-  }
+  if (target == given.device() && nb::isinstance<Array>(object)) return given;
   const nb::gil_scoped_release unlocked;
   if (target != given.device()) return asarray(given, target, call.execution().stream);
   runtime::open_context(target, call.execution().stream)->wait();
-  return lend_until_idle(given);
+  return lend_until_idle(given, writable);
 }
 
 nb::object numpy_of(const Array& array) {
@@ -115,7 +109,7 @@ void bind_array_type(nb::module_& module) {
         return concat("<numkiln.Array ", array.shape(), " of ", array.dtype(), " on ",
                       array.device(), ">");
       });
-  module.def("asarray", as_array, nb::arg().none(), nb::arg().none());
+  module.def("asarray", as_array, nb::arg().none(), nb::arg().none(), nb::arg());
 }
 
 }  // namespace numkiln::python

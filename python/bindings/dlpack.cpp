@@ -47,12 +47,12 @@ Device device_of(int type, int index) {
 }
 
 /// CuPy divides a negative stride in bytes as if it had no sign. Multiplying back restores it.
-Strides signed_strides(Strides strides, DType dtype) {
+Strides signed_strides(std::span<const std::int64_t> given, DType dtype) {
   const std::int64_t size = size_of(dtype);
-  for (int axis = 0; axis < strides.size(); ++axis) {
-    const std::uint64_t bytes =
-        static_cast<std::uint64_t>(strides[axis]) * static_cast<std::uint64_t>(size);
-    strides[axis] = static_cast<std::int64_t>(bytes) / size;
+  Strides strides;
+  for (const std::int64_t stride : given) {
+    const auto bytes = static_cast<std::uint64_t>(stride) * static_cast<std::uint64_t>(size);
+    strides.push_back(static_cast<std::int64_t>(bytes) / size);
   }
   return strides;
 }
@@ -63,19 +63,18 @@ std::optional<Array> import_as(nb::handle object) {
   if (!nb::try_cast(object, *tensor, false)) return std::nullopt;
   const auto dtype = from_dlpack(tensor->dtype());
   if (!dtype) return std::nullopt;
-  return Array::borrow(
-      tensor->data(), *dtype, Shape(std::span(tensor->shape_ptr(), tensor->ndim())),
-      {.strides = signed_strides(Strides(std::span(tensor->stride_ptr(), tensor->ndim())), *dtype),
-       .device = device_of(tensor->device_type(), tensor->device_id()),
-       .owner = tensor});
+  return Array::borrow(tensor->data(), *dtype,
+                       Shape(std::span(tensor->shape_ptr(), tensor->ndim())),
+                       {.strides = signed_strides({tensor->stride_ptr(), tensor->ndim()}, *dtype),
+                        .device = device_of(tensor->device_type(), tensor->device_id()),
+                        .owner = tensor});
 }
 
 template <class Tensor>
 nb::object export_as(const Array& array) {
-  auto kept = std::make_unique<Array>(array);
-  const nb::capsule owner(kept.get(),
+  const nb::capsule owner(new Array(array),
                           [](void* held) noexcept { delete static_cast<Array*>(held); });
-  static_cast<void>(kept.release());
+
   std::array<std::size_t, Shape::kMaxRank> shape{};
   std::ranges::copy(array.shape(), shape.begin());
   const bool on_cpu = array.device() == Device::cpu();

@@ -7,6 +7,7 @@ import numpy.typing as npt
 
 from . import _core
 from ._core import Array, Device
+from ._libraries import library_of
 from ._types import AnyArray
 
 
@@ -22,7 +23,7 @@ def parse_device(text: str) -> Device:
 
 def asarray(x: AnyArray, *, device: Device | str | None = None) -> Array:
     """A numkiln.Array of `x`: a view if it is on `device` already, else a copy there."""
-    return _core.asarray(x, device)
+    return _core.asarray(x, device, library_of(x).is_writable(x))
 
 
 def read(path: str | os.PathLike[str]) -> npt.NDArray[Any]:

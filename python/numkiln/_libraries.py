@@ -34,6 +34,10 @@ class Library:
     def current_stream(self, gpu: int) -> int:
         return 0
 
+    def is_writable(self, array: AnyArray) -> bool:
+        """Whether a view of the array may be written. The libraries that allocate allow it."""
+        return self.allocates
+
     def describable(self, label: str, array: AnyArray) -> AnyArray:
         """The values of an input, in a form that DLPack carries whole."""
         return array
@@ -70,6 +74,11 @@ class NumPy(Library):
 
     def gpu_of(self, array: AnyArray) -> int | None:
         return None
+
+    def is_writable(self, array: AnyArray) -> bool:
+        return isinstance(array, list | tuple) or (
+            isinstance(array, np.ndarray) and array.flags.writeable
+        )
 
     def describable(self, label: str, array: AnyArray) -> AnyArray:
         if np.ma.is_masked(array):

@@ -21,7 +21,7 @@ class KernelCache {
   static KernelCache for_user();
 
   /// The binary stored under `key`, which must hold all that it depends on; else that of `build`.
-  std::string get(std::string_view key, FunctionRef<std::string()> build) const;
+  [[nodiscard]] std::string get(std::string_view key, FunctionRef<std::string()> build) const;
 
  private:
   std::optional<std::filesystem::path> directory_;

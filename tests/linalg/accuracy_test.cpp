@@ -66,7 +66,7 @@ TEST_P(Accuracy, EveryOrderMatchesLongDouble) {
   std::vector<int> orders{257, 130, 97, 65, 64};
   for (const int order : orders_up_to(40)) orders.push_back(order);
   for_each_order(orders, [&](int order) {
-    expect_exact_solutions(device(), {dtype(), order <= 40 ? 19 : (order < 200 ? 3 : 1), order});
+    expect_exact_solutions(device(), {dtype(), order <= 40 ? 19 : 400 / order, order});
   });
 }
 

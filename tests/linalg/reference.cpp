@@ -39,8 +39,8 @@ void reduce(Matrix& rows) {
 }
 
 template <class T>
-void transpose(const T* from, int rows, int columns, T* to) {
-  for (int at = 0; at < rows * columns; ++at) to[at % columns * rows + at / columns] = from[at];
+void transpose(const T* from, int height, int width, T* to) {
+  for (int at = 0; at < height * width; ++at) to[at % width * height + at / width] = from[at];
 }
 
 struct LapackResults {

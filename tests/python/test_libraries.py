@@ -210,5 +210,7 @@ def test_jax_arrays_are_neither_written_nor_traced(jax):
     a, b = jax.numpy.array(M), jax.numpy.array(B)
     with pytest.raises(nk.ArgumentError, match="out must be writable"):
         nk.solve(a, b, out=jax.numpy.zeros(2))
+    with pytest.raises(nk.ArgumentError, match="out must be writable"):
+        nk.solve(a, b, out=nk.asarray(jax.numpy.zeros(2)))
     with pytest.raises(nk.ArgumentError, match="traced"):
         jax.jit(nk.solve)(a, b)

@@ -13,8 +13,8 @@ namespace {
 using workloads::LinearSystems;
 
 Array counting(const Shape& shape, DType dtype = DType::kInt32) {
-  std::vector<Exact> values;
-  for (std::int64_t at = 0; at < product(shape); ++at) values.emplace_back(at);
+  std::vector<Exact> values(static_cast<std::size_t>(product(shape)));
+  for (std::size_t at = 0; at < values.size(); ++at) values[at] = at;
   return make_array(dtype, shape, values);
 }
 

@@ -62,6 +62,7 @@ inline const std::vector<DType> kSolverTypes{DType::kFloat32, DType::kFloat64, D
 
 }  // namespace numkiln::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define NUMKILN_ON_EACH_TARGET(Suite)                                                       \
   using Suite = ::numkiln::testing::OnEachTarget;                                           \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::numkiln::testing::all_targets()), \
@@ -77,3 +78,4 @@ inline const std::vector<DType> kSolverTypes{DType::kFloat32, DType::kFloat64, D
         return std::get<0>(test.param).name + "_" +                              \
                std::string(::numkiln::name_of(std::get<1>(test.param)));         \
       })
+// NOLINTEND(bugprone-macro-parentheses)

@@ -142,7 +142,7 @@ class LanePerSystem {
   }
 
   /// Writes the info, and returns whether all of it is zero.
-  bool report() const {
+  [[nodiscard]] bool report() const {
     const typename N::IndexTag tag;
     auto any = hn::Zero(tag);
     for (int index = 0; systems_.order > 0 && index < work_.groups(); ++index) {
