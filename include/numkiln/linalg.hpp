@@ -15,7 +15,7 @@
 namespace numkiln {
 
 /// Which system `lu_solve` solves: A x = b, A^T x = b or A^H x = b.
-enum class Transpose : std::uint8_t { kNone, kTranspose, kConjugate };
+enum class Transpose : std::uint8_t { kNone, kTranspose, kConjugateTranspose };
 
 struct SolveOptions {
   /// b is a batch of vectors (..., n), not of matrices (..., n, k). A b of one axis always is.

@@ -36,7 +36,7 @@ Array as_array(nb::handle object, nb::handle device, bool writable) {
   const Device target =
       device.is_none() ? given.device() : Device::parse(nb::cast<std::string>(nb::str(device)));
   if (target == given.device() && nb::isinstance<Array>(object)) return given;
-  const nb::gil_scoped_release unlocked;
+  const WithoutGil unlocked;
   if (target != given.device()) return asarray(given, target, call.execution().stream);
   runtime::open_context(target, call.execution().stream)->wait();
   return lend_until_idle(given, writable);
@@ -45,7 +45,7 @@ Array as_array(nb::handle object, nb::handle device, bool writable) {
 nb::object numpy_of(const Array& array) {
   Array host;
   {
-    const nb::gil_scoped_release unlocked;
+    const WithoutGil unlocked;
     host = asarray(array, Device::cpu());
   }
   return to_numpy(host);

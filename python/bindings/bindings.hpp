@@ -2,6 +2,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include "bindings/gil.hpp"
+
 namespace numkiln::python {
 
 namespace nb = nanobind;

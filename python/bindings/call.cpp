@@ -33,20 +33,21 @@ Call::Call(const char* function, std::initializer_list<Argument> inputs, const K
       throw ArgumentError(concat(function, ": progress must be a function of the share done"));
     }
     execution_.progress = [callback = keywords.progress](double share) {
-      const nb::gil_scoped_acquire locked;
-      const nb::object answer = callback(share);
-      return answer.is_none() || static_cast<bool>(nb::bool_(answer));
+      return with_gil([&] {
+        const nb::object answer = callback(share);
+        return answer.is_none() || static_cast<bool>(nb::bool_(answer));
+      });
     };
   }
   inputs_.reserve(inputs.size());
-  if (!import_plain(inputs)) import_through_exchange(inputs);
+  if (!import_plain(inputs)) or_sleep_at_exit([&] { import_through_exchange(inputs); });
   if (out_) known_results_.emplace_back(*out_, nb::borrow(given_out_));
 }
 
 Call::~Call() {
   if (!must_wait_) return;
   try {
-    const nb::gil_scoped_release unlocked;
+    const WithoutGil unlocked;
     runtime::open_context(inputs_.front().device(), execution_.stream)->wait();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next use of the GPU reports it
   }
@@ -73,7 +74,7 @@ void Call::import_through_exchange(std::initializer_list<Argument> inputs) {
   execution_.stream = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(exchange_.attr("stream")));
   if (nb::cast<bool>(exchange_.attr("allocates"))) {
     execution_.allocate = [this](DType dtype, const Shape& shape, Device device) {
-      return allocate(dtype, shape, device);
+      return with_gil([&] { return allocate(dtype, shape, device); });
     };
   }
 
@@ -100,7 +101,6 @@ void Call::import_through_exchange(std::initializer_list<Argument> inputs) {
 }
 
 Array Call::allocate(DType dtype, const Shape& shape, Device device) {
-  const nb::gil_scoped_acquire locked;
   const nb::object made =
       exchange_.attr("allocate")(name_of(dtype), to_tuple(shape), to_string(device));
   const std::optional<Array> array = import_array(made[1], Access::kWrite);
@@ -113,7 +113,8 @@ nb::object Call::wrap(const Array& result) const {
   for (const auto& [array, object] : known_results_) {
     if (detail::ArrayAccess::buffer(array) == detail::ArrayAccess::buffer(result)) return object;
   }
-  return exchange_.is_valid() ? exchange_.attr("wrap")(result) : to_numpy(result);
+  return or_sleep_at_exit(
+      [&] { return exchange_.is_valid() ? exchange_.attr("wrap")(result) : to_numpy(result); });
 }
 
 }  // namespace numkiln::python

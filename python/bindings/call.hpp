@@ -40,7 +40,7 @@ class Call {
   template <class Work>
   nb::object run(const Work& work) {
     const auto results = [&] {
-      const nb::gil_scoped_release unlocked;
+      const WithoutGil unlocked;
       return work();
     }();
     if constexpr (std::is_same_v<decltype(results), const Array>) {

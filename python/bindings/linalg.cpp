@@ -17,7 +17,7 @@ Transpose to_transpose(nb::handle trans) {
   const auto letter = nb::cast<std::string>(nb::str(trans));
   if (letter == "N") return Transpose::kNone;
   if (letter == "T") return Transpose::kTranspose;
-  if (letter == "C") return Transpose::kConjugate;
+  if (letter == "C") return Transpose::kConjugateTranspose;
   throw ArgumentError(concat("lu_solve: trans must be 'N', 'T' or 'C', but is '", letter, "'"));
 }
 

@@ -19,7 +19,7 @@ namespace {
 nb::object read_file(const std::filesystem::path& path) {
   Array array;
   {
-    const nb::gil_scoped_release unlocked;
+    const WithoutGil unlocked;
     array = read(path);
   }
   return to_numpy(array);
@@ -27,7 +27,7 @@ nb::object read_file(const std::filesystem::path& path) {
 
 void write_file(const std::filesystem::path& path, nb::handle array) {
   const Call call("write", {{"array", array}}, {});
-  const nb::gil_scoped_release unlocked;
+  const WithoutGil unlocked;
   write(path, asarray(call[0], Device::cpu(), call.execution().stream));
 }
 
@@ -47,7 +47,7 @@ void bind_all(nb::module_& module) {
   module.def("set_thread_count", cpu::set_thread_count);
   module.def(
       "wait", [](Device device) { runtime::open_context(device, nullptr)->wait(); },
-      nb::call_guard<nb::gil_scoped_release>());
+      nb::call_guard<WithoutGil>());
 }
 
 }  // namespace

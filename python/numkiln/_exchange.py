@@ -38,8 +38,12 @@ class Exchange:
 
     def output(self, array: AnyArray) -> object:
         library = library_of(array)
-        library.prepare_output(f"{self._function}: out", array)
-        return library.export(array, self.stream, library is self._leader)
+        label = f"{self._function}: out"
+        library.prepare_output(label, array)
+        try:
+            return library.export(array, self.stream, library is self._leader)
+        except (BufferError, RuntimeError) as error:
+            raise ArgumentError(f"{label} must be a dense, writable array: {error}") from error
 
     def allocate(self, dtype: str, shape: tuple[int, ...], device: str) -> tuple[AnyArray, object]:
         array = self._leader.empty(dtype, shape, device)

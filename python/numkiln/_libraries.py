@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ._core import Array
-from ._errors import ArgumentError
+from ._errors import ArgumentError, DTypeError
 from ._types import AnyArray
 
 _DLPACK_GPU_TYPES = (2, 13)  # CUDA memory, plain and managed
@@ -47,9 +47,13 @@ class Library:
 
     def export(self, array: AnyArray, stream: int, leads: bool) -> object:
         """What the importer takes, ready for work on `stream`."""
-        if self.gpu_of(array) is None:
-            return array.__dlpack__()
-        return array.__dlpack__(stream=stream or _DLPACK_DEFAULT_STREAM)
+        ordering = (
+            {} if self.gpu_of(array) is None else {"stream": stream or _DLPACK_DEFAULT_STREAM}
+        )
+        try:
+            return array.__dlpack__(max_version=(1, 0), **ordering)
+        except TypeError:  # a library from before DLPack 1
+            return array.__dlpack__(**ordering)
 
     def empty(self, dtype: str, shape: tuple[int, ...], device: str) -> AnyArray:
         raise NotImplementedError
@@ -188,6 +192,11 @@ class Jax(Library):
         raise ArgumentError(f"{label} must be writable, and a JAX array is not")
 
     def wrap(self, result: Array) -> AnyArray:
+        if self._jax.dtypes.canonicalize_dtype(result.dtype) != result.dtype:
+            raise DTypeError(
+                f"the result is {result.dtype}, which JAX would narrow; "
+                "pass inputs in single precision, or turn on jax_enable_x64"
+            )
         return self._jax.numpy.from_dlpack(result)
 
 

@@ -47,10 +47,12 @@ std::vector<Array> run(const Arguments& arguments, const Task& task, Roles roles
       (task.factors ? factor_flops(arguments.dtype(), arguments.order()) : 0) +
       substitute_flops(arguments.dtype(), arguments.order(), arguments.right_hand_sides());
   job.backends.cpu = [&](cpu::Context& context, const runtime::Part& part) {
-    run_on_cpu(context, describe(part, task, roles));
+    spread_columns(describe(part, task, roles),
+                   [&](const Problem& problem) { run_on_cpu(context, problem); });
   };
   job.backends.cuda = [&](cuda::Context& context, const runtime::Part& part) {
-    run_on_cuda(context, describe(part, task, roles));
+    spread_columns(describe(part, task, roles),
+                   [&](const Problem& problem) { run_on_cuda(context, problem); });
   };
 
   std::optional<Failure> failure;

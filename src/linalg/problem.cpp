@@ -57,4 +57,36 @@ Problem describe(const runtime::Part& part, const Task& task, const Roles& roles
   return problem;
 }
 
+void spread_columns(Problem problem, FunctionRef<void(const Problem&)> run) {
+  constexpr Int64 kEnoughSystems = 65536;
+  constexpr Int64 kFewestBlocks = 8;
+  Systems& rest = problem.systems;
+  // Each block factors its matrix again, which must cost less than its columns do.
+  const Int64 narrowest = std::max(rest.order, 16);
+  while (true) {
+    // The last call, which has at least one column, is the one that reports.
+    const Int64 spare = rest.right_hand_sides - 1;
+    const Int64 blocks = std::min(spare / narrowest, kEnoughSystems / rest.count);
+    if (blocks < kFewestBlocks) return run(problem);
+
+    Problem spread = problem;
+    Systems& systems = spread.systems;
+    const Int64 width = spare / blocks;
+    const int axis = systems.batch_rank++;
+    systems.batch_extents[axis] = static_cast<int>(blocks);
+    systems.count *= static_cast<int>(blocks);
+    systems.right_hand_sides = width;
+    systems.info.data = systems.first_failure = nullptr;
+    systems.b.batch_strides[axis] = width * systems.b.column_stride;
+    systems.x.batch_strides[axis] = width * systems.x.column_stride;
+    run(spread);
+
+    rest.right_hand_sides -= blocks * width;
+    for (Operand* const operand : {&rest.b, &rest.x}) {
+      operand->data = static_cast<char*>(operand->data) +
+                      blocks * width * operand->column_stride * size_of(problem.dtype);
+    }
+  }
+}
+
 }  // namespace numkiln::linalg

@@ -2,6 +2,7 @@
 
 // What the front hands to a back end.
 
+#include "core/function_ref.hpp"
 #include "linalg/systems.hpp"
 #include "numkiln/dtype.hpp"
 #include "numkiln/linalg.hpp"
@@ -36,6 +37,10 @@ struct Roles {
 
 /// Describes a part whose first input is the matrices.
 Problem describe(const runtime::Part& part, const Task& task, const Roles& roles);
+
+/// Calls `run` on problems that together solve a described one. Kernels work on systems side by
+/// side, so a few systems with many right-hand sides become many that share their matrices.
+void spread_columns(Problem problem, FunctionRef<void(const Problem&)> run);
 
 void run_on_cpu(cpu::Context& context, const Problem& problem);
 void run_on_cuda(cuda::Context& context, const Problem& problem);

@@ -108,7 +108,7 @@ def test_a_wrong_call_exits_with_2(numkiln, call):
 def test_long_work_shows_a_bar_on_a_terminal_only(numkiln, monkeypatch):
     monkeypatch.setenv("NUMKILN_NUM_THREADS", "1")
     np.save("a.npy", np.broadcast_to(np.eye(128), (40, 1, 128, 128)))
-    np.save("b.npy", np.ones((100, 128, 1)))
+    np.save("b.npy", np.ones((400, 128, 1)))
     solve = ("solve", "a.npy", "b.npy", "-o", "x.npy", "--device", "cpu", "--json")
     reader, terminal = pty.openpty()
     seconds = json.loads(numkiln(*solve, stderr=terminal).stdout)["seconds"]

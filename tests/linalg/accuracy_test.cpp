@@ -1,6 +1,7 @@
 // Are the solutions right, at every order and for every size of batch?
 
 #include <cmath>
+#include <cstring>
 
 #include "core/dtypes.hpp"
 #include "core/environment.hpp"
@@ -86,6 +87,27 @@ TEST_P(Accuracy, AnyNumberOfRightHandSides) {
       SCOPED_TRACE(concat(columns, " right-hand sides"));
       expect_exact_solutions(device(), {dtype(), order > 30 ? 5 : kRaggedBatch, order, columns});
     }
+  });
+}
+
+TEST_P(Accuracy, FewSystemsWithManyRightHandSides) {
+  for_each_order({3, 13, 35}, [&](int order) {
+    const LinearSystems systems =
+        well_conditioned_systems({dtype(), 3, order, 30000 / order / order + 300});
+    const std::vector<Exact> expected = exact_solutions(systems);
+    const Array b = asarray(systems.b, device());
+    const LuFactors factors = lu_factor(asarray(systems.a, device()));
+    const Array x = lu_solve(factors.lu, factors.pivots, b, {.execution = poisoning()});
+    EXPECT_TRUE(close(values_of(x), expected, forward_tolerance(dtype())));
+    EXPECT_TRUE(
+        close(values_of(solve_on(device(), systems).x), expected, forward_tolerance(dtype())));
+
+    std::memset(slice(systems.a, 0, 1, 2).mutable_data(), 0, order * size_of(dtype()));
+    const Solution solution = solve_on(device(), systems);
+    EXPECT_EQ(integers_of(solution.info), (std::vector{0, order, 0}));
+    EXPECT_THAT(values_of(slice(solution.x, 0, 1, 2)), Each(::testing::Truly(is_nan)));
+    EXPECT_THAT([&] { solve(asarray(systems.a, device()), b); },
+                fails_with<LinAlgError>("system 1 is"));
   });
 }
 

@@ -96,7 +96,7 @@ TEST_P(Factors, SolveThePlainTransposedAndConjugatedSystems) {
           well_conditioned_systems({dtype(), order <= 16 ? 35 : 5, order, columns});
       const LuFactors factors = lu_factor(asarray(systems.a, device()));
       for (const Transpose trans :
-           {Transpose::kNone, Transpose::kTranspose, Transpose::kConjugate}) {
+           {Transpose::kNone, Transpose::kTranspose, Transpose::kConjugateTranspose}) {
         const Solution solution =
             lu_solve_ex(factors.lu, factors.pivots, asarray(systems.b, device()),
                         {.trans = trans, .execution = poisoning()});

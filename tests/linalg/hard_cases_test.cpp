@@ -164,6 +164,34 @@ TEST_P(SpecialValues, ASubnormalPivotDoesNotOverflow) {
   });
 }
 
+TEST_P(SpecialValues, ARepeatedRowIsAlwaysFoundSingular) {
+  for_each_order({2, 5, 14, 32, 34}, [&](int order) {
+    const auto systems = workloads::make_systems({dtype(), 60, order});
+    std::vector<Exact> values = values_of(systems.a);
+    workloads::Random random(order);
+    for (std::int64_t system = 0; system < 60; ++system) {
+      const std::int64_t row = random.below(order);
+      const std::int64_t other = (row + 1 + random.below(order - 1)) % order;
+      const long double factor = std::array{1.0L, -1.0L, 4.0L}[system % 3];
+      for (std::int64_t j = 0; j < order; ++j) {
+        values[(system * order + other) * order + j] =
+            factor * values[(system * order + row) * order + j];
+      }
+    }
+    const Array a = make_array(dtype(), systems.a.shape(), values, device());
+    EXPECT_THAT(integers_of(solve_ex(a, asarray(systems.b, device())).info), Each(order));
+    EXPECT_THAT(integers_of(lu_factor_ex(a).info), Each(order));
+  });
+}
+
+TEST_P(SpecialValues, TheIdentityChangesNoNumberHoweverLargeOrSmall) {
+  visit_inexact(dtype(), [&]<class T>(T) {
+    using Limits = std::numeric_limits<RealOf<T>>;
+    const Array b = make_array(dtype(), {2}, {Limits::denorm_min(), Limits::max()}, device());
+    EXPECT_TRUE(identical(solve(make_array(dtype(), {2, 2}, {1, 0, 0, 1}, device()), b), b));
+  });
+}
+
 TEST_P(SpecialValues, NotANumberStaysInItsOwnSystem) {
   for_each_order({2, 5, 14, 32, 34}, [&](int order) {
     const auto systems = well_conditioned_systems({dtype(), 5, order});

@@ -44,7 +44,8 @@ TEST_P(SolveKernels, CompileCleanly) {
     builds.emplace_back(problem(1, {}), kHopper);
     // This one needs the most shared memory.
     builds.emplace_back(problem(5, {.writes_factors = true}), kTuring);
-    linalg::Problem adjoint = problem(2, {.factors = false, .trans = Transpose::kConjugate});
+    linalg::Problem adjoint =
+        problem(2, {.factors = false, .trans = Transpose::kConjugateTranspose});
     std::swap(adjoint.systems.a.row_stride, adjoint.systems.a.column_stride);
     builds.emplace_back(adjoint, kHopper);
   }

@@ -104,7 +104,7 @@ std::vector<Exact> exact_solutions(const workloads::LinearSystems& systems, Tran
       for (std::int64_t j = 0; j < order; ++j) {
         const Exact entry =
             trans == Transpose::kNone ? a[(top + i) * order + j] : a[(top + j) * order + i];
-        rows[i].push_back(trans == Transpose::kConjugate ? std::conj(entry) : entry);
+        rows[i].push_back(trans == Transpose::kConjugateTranspose ? std::conj(entry) : entry);
       }
       for (std::int64_t j = 0; j < columns; ++j) rows[i].push_back(b[(top + i) * columns + j]);
     }

@@ -214,3 +214,26 @@ def test_jax_arrays_are_neither_written_nor_traced(jax):
         nk.solve(a, b, out=nk.asarray(jax.numpy.zeros(2)))
     with pytest.raises(nk.ArgumentError, match="traced"):
         jax.jit(nk.solve)(a, b)
+
+
+def test_a_result_that_jax_would_narrow_is_an_error(jax):
+    with pytest.raises(nk.DTypeError, match="JAX would narrow"):
+        nk.solve(jax.device_put(M, jax.devices("cpu")[0]), np.array([4e60, 7e60]))
+
+
+class Stranger:
+    """An array of a library that numkiln knows only through DLPack."""
+
+    def __init__(self, array):
+        self.__dlpack_device__ = array.__dlpack_device__
+        self._array = array
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
+
+
+def test_any_dlpack_array_is_read_and_only_a_writable_one_is_written():
+    frozen = Stranger(np.broadcast_to(B, 2))
+    assert_allclose(nk.solve(Stranger(M), frozen).numpy(), X, rtol=1e-6)
+    with pytest.raises(nk.ArgumentError, match="out must be writable"):
+        nk.solve(M, B.copy(), out=frozen)

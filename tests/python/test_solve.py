@@ -200,6 +200,19 @@ def test_importing_loads_no_other_array_library():
     assert run_python("print({'torch', 'cupy', 'jax'} & set(sys.modules))").stdout == "set()\n"
 
 
+@pytest.mark.parametrize("arguments", ["a, a", "a, [1, 2], progress=bool"])
+def test_the_interpreter_may_end_while_a_daemon_thread_solves(arguments):
+    code = f"""import threading, time, numpy as np
+a = np.tile(np.eye(2), (10_000, 1, 1))
+def solve_for_ever():
+    while True:
+        nk.solve({arguments})
+threading.Thread(target=solve_for_ever, daemon=True).start()
+time.sleep(0.1)"""
+    result = run_python(code)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_a_bad_thread_count_is_an_error():
     result = run_python("nk.solve([[1]], [1])", NUMKILN_NUM_THREADS="many")
     assert "NUMKILN_NUM_THREADS must be a whole number" in result.stderr

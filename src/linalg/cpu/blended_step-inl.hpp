@@ -29,11 +29,11 @@ class BlendedStep {
     }
     note_choices(search.finish(group, k), k);
     const N displaced = N::load(column);
-    const auto divisor = Divisor<N>::of(raise_pivot_row(column));
-    divisor.store(group.divisor(k));
+    const Pivot<N> pivot(raise_pivot_row(column));
+    pivot.divisor().store(group.divisor(k));
 #pragma GCC unroll 16
     for (int i = 1; i < Rows; ++i) {
-      multipliers_[i] = divisor.divide(exchanged(column, i, displaced));
+      multipliers_[i] = pivot.multiplier(exchanged(column, i, displaced));
       multipliers_[i].store(column + i * N::kSize);
     }
   }

@@ -11,7 +11,6 @@
 #include <hwy/highway.h>
 
 #include <cstdint>
-#include <limits>
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
@@ -70,53 +69,6 @@ struct Numbers {
     if constexpr (!Complex) return {hn::NegMulAdd(a.re, b.re, re), im};
     return {hn::MulAdd(a.im, b.im, hn::NegMulAdd(a.re, b.re, re)),
             hn::NegMulAdd(a.im, b.re, hn::NegMulAdd(a.re, b.im, im))};
-  }
-};
-
-/// Divides by multiplying. The plain reciprocal of a subnormal number overflows, as does the
-/// squared modulus of a large or small complex one, so both sides are first scaled by a power of
-/// two. Dividing by zero gives zero, which lets a singular matrix finish its factorisation.
-template <class N>
-struct Divisor {
-  using D = typename N::D;
-  using Real = typename N::Real;
-
-  static constexpr std::int64_t kSize = N::kLanes + N::kSize;
-
-  typename N::Reals scale;
-  N reciprocal;
-
-  static HWY_INLINE Divisor of(const N& value) {
-    using Index = typename N::Index;
-    constexpr int kFractionBits = std::numeric_limits<Real>::digits - 1;
-    constexpr Index kTopExponent = 2 * std::numeric_limits<Real>::max_exponent - 1;
-    const typename N::IndexTag bits;
-    const auto size = value.magnitude();
-    // The power of two that brings the size between 1/2 and 1, or as near as a normal number can.
-    const auto exponent = hn::Min(hn::And(size, hn::Set(bits, kTopExponent << kFractionBits)),
-                                  hn::Set(bits, (kTopExponent - 3) << kFractionBits));
-    const auto scale =
-        hn::BitCast(D(), hn::Sub(hn::Set(bits, (kTopExponent - 2) << kFractionBits), exponent));
-    const N scaled = value.scaled(scale);
-    const auto denominator =
-        N::kComplex ? hn::MulAdd(scaled.re, scaled.re, hn::Mul(scaled.im, scaled.im)) : scaled.re;
-    const auto inverse = hn::IfThenZeroElse(hn::RebindMask(D(), hn::Eq(size, hn::Zero(bits))),
-                                            hn::Div(hn::Set(D(), 1), denominator));
-    if constexpr (!N::kComplex) return {scale, {inverse, hn::Zero(D())}};
-    return {scale, N{scaled.re, hn::Neg(scaled.im)}.scaled(inverse)};
-  }
-
-  static HWY_INLINE Divisor load(const Real* from) {
-    return {hn::Load(D(), from), N::load(from + N::kLanes)};
-  }
-
-  HWY_INLINE void store(Real* to) const {
-    hn::Store(scale, D(), to);
-    reciprocal.store(to + N::kLanes);
-  }
-
-  [[nodiscard]] HWY_INLINE N divide(const N& numerator) const {
-    return numerator.scaled(scale).times(reciprocal);
   }
 };
 

@@ -37,11 +37,11 @@ HWY_INLINE void factor_panel(Group<N> group, int first, Prefetcher& prefetcher) 
 
   N top[kPanelWidth];
   for (int j = Step; j < kPanelWidth; ++j) top[j] = N::load(group.at(k, first + j));
-  const auto divisor = Divisor<N>::of(top[Step]);
-  divisor.store(group.divisor(k));
+  const Pivot<N> pivot(top[Step]);
+  pivot.divisor().store(group.divisor(k));
   for (int row = k + 1; row < group.order; ++row) {
     prefetcher.tick<N::kParts>();
-    const N multiplier = divisor.divide(N::load(group.at(row, k)));
+    const N multiplier = pivot.multiplier(N::load(group.at(row, k)));
     multiplier.store(group.at(row, k));
     for (int j = Step + 1; j < kPanelWidth; ++j) {
       auto* const entry = group.at(row, first + j);

@@ -53,7 +53,7 @@ void adopt_factors(Group<N> group) {
   auto info = hn::Zero(tag);
   for (int k = 0; k < group.order; ++k) {
     const N diagonal = N::load(group.at(k, k));
-    Divisor<N>::of(diagonal).store(group.divisor(k));
+    Pivot<N>(diagonal).divisor().store(group.divisor(k));
     const auto first_zero = hn::Eq(hn::Or(diagonal.magnitude(), info), hn::Zero(tag));
     info = hn::IfThenElse(first_zero, hn::Set(tag, k + 1), info);
 
@@ -102,11 +102,11 @@ void solve_with_given_factors(Workspace<N>& work, int rhs_columns, Transpose tra
     substitute<false, false>(work, rhs_columns);
     return;
   }
-  if (trans == Transpose::kConjugate) conjugate(work, rhs_columns);
+  if (trans == Transpose::kConjugateTranspose) conjugate(work, rhs_columns);
   substitute<true, false>(work, rhs_columns);
   substitute<false, true>(work, rhs_columns);
   permute(work, rhs_columns, true);
-  if (trans == Transpose::kConjugate) conjugate(work, rhs_columns);
+  if (trans == Transpose::kConjugateTranspose) conjugate(work, rhs_columns);
 }
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE

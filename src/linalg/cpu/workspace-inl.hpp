@@ -12,7 +12,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/host_memory.hpp"
-#include "linalg/cpu/numbers-inl.hpp"
+#include "linalg/cpu/division-inl.hpp"
 #include "linalg/cpu/prefetcher.hpp"
 
 HWY_BEFORE_NAMESPACE();

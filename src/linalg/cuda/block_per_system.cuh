@@ -60,8 +60,8 @@ __forceinline__ void factor(Matrix a, int order, int* pivots) {
     if (threadIdx.x == 0) pivots[k] = pivot + 1;
     __syncthreads();
     for_each_index(0, order, [&](int j) { swap_if(true, a(k, j), a(pivot, j)); });
-    const Divisor<Number> divisor(a(k, k));
-    for_each_index(k + 1, order, [&](int i) { a(i, k) = divisor.divide(a(i, k)); });
+    const Pivot<Number> top(a(k, k), true);
+    for_each_index(k + 1, order, [&](int i) { a(i, k) = top.multiplier(a(i, k)); });
     for_each_entry(k + 1, order, order,
                    [&](int i, int j) { a(i, j) = subtract_product(a(i, j), a(i, k), a(k, j)); });
   }

@@ -32,10 +32,10 @@ __forceinline__ int factor(Number (&a)[N * N], Number (&y)[N], int (&pivots)[N])
       swap_if(pivot == i, y[k], y[i]);
     }
 
-    const Divisor<Number> divisor(a[k * N + k]);
+    const Pivot<Number> top(a[k * N + k], kWritesFactors);
 #pragma unroll
     for (int i = k + 1; i < N; ++i) {
-      const Number multiplier = a[i * N + k] = divisor.divide(a[i * N + k]);
+      const Number multiplier = a[i * N + k] = top.multiplier(a[i * N + k]);
 #pragma unroll
       for (int j = k + 1; j < N; ++j) {
         a[i * N + j] = subtract_product(a[i * N + j], multiplier, a[k * N + j]);

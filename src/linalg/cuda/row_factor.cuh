@@ -31,12 +31,12 @@ __forceinline__ int eliminate_column(Number (&rows)[Held][Columns], int k, int s
     for (int slot = 0; slot < Held; ++slot) entries[slot] = rows[slot][column];
   };
   gather(k);
-  const int pivot = search.choose(entries, step);
-  const Divisor<Number> divisor = search.divisor();
+  const int origin = search.choose(entries, step);
+  const Pivot<Number> pivot = search.pivot();
   Number multipliers[Held];
 #pragma unroll
   for (int slot = 0; slot < Held; ++slot) {
-    multipliers[slot] = divisor.divide_if(search.is_waiting(slot), rows[slot][k]);
+    multipliers[slot] = pivot.multiplier(rows[slot][k], search.is_waiting(slot));
     if (KeepsMultipliers && search.is_waiting(slot)) rows[slot][k] = multipliers[slot];
   }
 #pragma unroll
@@ -48,7 +48,7 @@ __forceinline__ int eliminate_column(Number (&rows)[Held][Columns], int k, int s
       rows[slot][column] = subtract_product(rows[slot][column], multipliers[slot], top);
     }
   }
-  return pivot;
+  return origin;
 }
 
 /// Does `Steps` steps from `First` on, in the columns from `Begin` up to `End`.

@@ -30,7 +30,7 @@ class PivotSearch {
 #pragma unroll
     for (int slot = 1; slot < kHeld; ++slot) is_own_best_[slot] = ranks[slot] == own_best;
     // Every lane prepares to win while the others are asked, which takes about as long.
-    own_divisor_ = Divisor<Number>(own(entries));
+    own_pivot_ = Pivot<Number>(own(entries), kWritesFactors);
 
     const unsigned best = group_max<kLanes>(own_best);
     winner_ = lane_where<kLanes>(own_best == best);
@@ -44,7 +44,7 @@ class PivotSearch {
     return kWarpSize - static_cast<int>(best_tag);
   }
 
-  __forceinline__ Divisor<Number> divisor() const { return own_divisor_.from_lane(winner_); }
+  __forceinline__ Pivot<Number> pivot() const { return own_pivot_.from_lane(winner_); }
 
   /// One element of the winning row, for every lane.
   __forceinline__ Number broadcast(const Number (&entries)[kHeld]) const {
@@ -100,7 +100,7 @@ class PivotSearch {
   bool waiting_[kHeld];
   bool is_own_best_[kHeld];
   unsigned tags_[kHeld];
-  Divisor<Number> own_divisor_;
+  Pivot<Number> own_pivot_;
   int winner_;
 };
 
