@@ -76,13 +76,16 @@ class alignas(kWidestChunk) Tile {
 #pragma unroll
     for (unsigned start = 0; start < kTotal; start += kSweep) {
       if (start + kSweep > kTotal && start + own >= kTotal) break;
-      // (start + own) / size, split so that most of it is a constant or the same in every sweep.
-      const auto passed = [&](unsigned size) {
-        return static_cast<int>(start / size) +
-               static_cast<int>(start % size + kSweep <= size ? 0 : (start % size + own) / size);
+      // The padding before element start + own, as a constant and a part that many sweeps share.
+      constexpr int kRowGap = RowPitch - Columns;
+      constexpr int kSystemGap = SystemPitch - Rows * RowPitch;
+      const auto crossed = [&](unsigned size) {
+        return start % size + kSweep <= size ? 0 : static_cast<int>((start % size + own) / size);
       };
-      move(values_ + own + start + passed(Columns) * (RowPitch - Columns) +
-               passed(kElements) * (SystemPitch - Rows * RowPitch),
+      T* const shared = values_ + (static_cast<int>(own) + crossed(Columns) * kRowGap +
+                                   crossed(kElements) * kSystemGap);
+      move(shared +
+               static_cast<int>(start + start / Columns * kRowGap + start / kElements * kSystemGap),
            global + start);
     }
   }
