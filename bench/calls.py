@@ -14,7 +14,7 @@ import numkiln as nk
 from .machine import Machine
 from .report import Section, table
 from .systems import Systems
-from .timing import median_seconds
+from .timing import medians_in_turn
 
 # The transfers create the CUDA context, which every use of a GPU pays for once.
 FIRST_CALL = """
@@ -59,10 +59,8 @@ def small_calls(machine: Machine) -> str:
         arrays: tuple[object, object],
         wait: Callable[[], object] = lambda: None,
     ) -> None:
-        times = [
-            median_seconds(functools.partial(function, *arrays), runs=9, calls=500, wait=wait)
-            for function in (ours, peer)
-        ]
+        works = [functools.partial(function, *arrays) for function in (ours, peer)]
+        times = medians_in_turn(works, runs=41, calls=200, wait=wait)
         microseconds = [f"{seconds * 1e6:.1f}" for seconds in times]
         rows.append([*labels, *microseconds, f"**{times[1] / times[0]:.1f}**"])
 

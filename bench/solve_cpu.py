@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 import numkiln as nk
 from numkiln import _core
 
-from .machine import Machine, Numbers, address, letter
+from .machine import Limits, Machine, Numbers, address, letter
 from .report import Section, table
 from .systems import TYPES, Comparison, Systems, comparison_table, ratio_curves
-from .timing import median_seconds
+from .timing import median_seconds, medians_in_turn
 
 INPUT_BYTES = 128 * 2**20
 ORDERS = (2, 4, 5, 6, 8, 12, 16, 23, 32)
@@ -56,27 +56,26 @@ def peers_for(machine: Machine, systems: Systems) -> dict[str, Solver]:
     return solvers
 
 
-def time_peers(machine: Machine, systems: Systems) -> dict[str, float]:
+def checked_solve(systems: Systems) -> Callable[[], object]:
+    systems.check("numkiln", nk.solve_ex(systems.a, systems.b).x)
+    return lambda: nk.solve_ex(systems.a, systems.b)
+
+
+def compare(machine: Machine, systems: Systems, limits: Limits) -> Comparison:
     """Every peer is timed on an eighth of the batch; those that could be the fastest, on all."""
     solvers = peers_for(machine, systems)
+    sample = systems.first(systems.count // 8)
+    peers = {}
+    for name, solver in solvers.items():
+        solver(0).fill(np.nan)  # poisons an output that is reused
+        sample.check(name, solver(sample.count)[: sample.count])
+        seconds = median_seconds(functools.partial(solver, sample.count), runs=1, warm_up=False)
+        peers[name] = seconds * systems.count / sample.count
 
-    def seconds(name: str, part: Systems, runs: int) -> float:
-        solvers[name](100).fill(np.nan)  # warms up, and poisons an output that is reused
-        solutions = []
-        time = median_seconds(
-            lambda: solutions.append(solvers[name](part.count)), runs=runs, warm_up=False
-        )
-        part.check(name, solutions[0][: part.count])
-        return time * systems.count / part.count
-
-    times = {name: seconds(name, systems.first(systems.count // 8), 1) for name in solvers}
-    limit = CLEARLY_SLOWER * min(times.values())
-    return {name: seconds(name, systems, 3) if t < limit else t for name, t in times.items()}
-
-
-def time_numkiln(systems: Systems) -> float:
-    systems.check("numkiln", nk.solve_ex(systems.a, systems.b).x)
-    return median_seconds(lambda: nk.solve_ex(systems.a, systems.b), runs=7)
+    rivals = [name for name, time in peers.items() if time < CLEARLY_SLOWER * min(peers.values())]
+    works = [functools.partial(solvers[name], systems.count) for name in rivals]
+    ours, *theirs = medians_in_turn([checked_solve(systems), *works], runs=5)
+    return Comparison.of(systems, ours, peers | dict(zip(rivals, theirs, strict=True)), limits)
 
 
 def describe(machine: Machine) -> str:
@@ -89,11 +88,7 @@ def measure(machine: Machine) -> Section:
         limits = machine.cpu_limits(INPUT_BYTES)
         for dtype in TYPES:
             numbers = machine.uniform(dtype, INPUT_BYTES)
-            for order in ORDERS:
-                systems = Systems(machine, numbers, order)
-                seconds = time_numkiln(systems)
-                peers = time_peers(machine, systems)
-                comparisons.append(Comparison.of(systems, seconds, peers, limits))
+            comparisons += [compare(machine, Systems(machine, numbers, n), limits) for n in ORDERS]
     heading = f"{describe(machine)}, one thread: {limits}. NumPy {np.__version__}."
     return {
         "text": f"{heading}\n\n{comparison_table(comparisons, PEERS)}",
@@ -109,12 +104,17 @@ def measure_threads(machine: Machine) -> Section:
     cores = len(os.sched_getaffinity(0))
     numbers = machine.uniform("complex64", 4 * INPUT_BYTES)
     rows = []
-    for order in (4, 8, 16, 32):
+
+    def on_threads(count: int, work: Callable[[], object]) -> None:
+        _core.set_thread_count(count)
+        work()
+
+    for order in (4, 8, 16, 32, 48):
         systems = Systems(machine, numbers, order)
-        with threads(1):
-            one = time_numkiln(systems)
+        work = checked_solve(systems)
         with threads(cores):
-            every = time_numkiln(systems)
+            works = [functools.partial(on_threads, count, work) for count in (1, cores)]
+            one, every = medians_in_turn(works, runs=9)
         rate = (systems.a.nbytes + 2 * systems.b.nbytes) / every / 1e9
         times = [f"{seconds * 1e3:.1f}" for seconds in (one, every)]
         rows.append([str(order), *times, f"**{one / every:.1f}**", f"{rate:.0f}"])

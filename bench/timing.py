@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 
 def median_seconds(
@@ -25,3 +25,20 @@ def median_seconds(
         wait()
         times.append((time.perf_counter() - start) / calls)
     return statistics.median(times)
+
+
+def medians_in_turn(
+    works: Sequence[Callable[[], object]],
+    *,
+    runs: int,
+    calls: int = 1,
+    wait: Callable[[], object] = lambda: None,
+) -> list[float]:
+    """The medians of rivals that take turns, so that a machine's slow spells hit them alike."""
+    for work in works:
+        work()
+    rounds = [
+        [median_seconds(work, runs=1, calls=calls, wait=wait, warm_up=False) for work in works]
+        for _ in range(runs)
+    ]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]

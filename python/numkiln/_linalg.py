@@ -32,6 +32,10 @@ class LuFactorsWithInfo(NamedTuple):
     info: AnyArray
 
 
+# Half the cost of `_make`, which counts in a call on a few systems.
+_named = tuple.__new__
+
+
 def solve(
     a: AnyArray,
     b: AnyArray,
@@ -64,19 +68,19 @@ def solve_ex(
     out: AnyArray | None = None,
 ) -> Solution:
     """As `solve`, but reports each singular matrix in `info`, and does not wait for a GPU."""
-    return Solution._make(_core.solve(False, a, b, bool(vector), device, progress, out))
+    return _named(Solution, _core.solve(False, a, b, bool(vector), device, progress, out))
 
 
 def lu_factor(a: AnyArray, *, device: DeviceChoice = None, progress: Progress = None) -> LuFactors:
     """Factors every a[i] as P L U. Raises LinAlgError if a matrix is singular."""
-    return LuFactors._make(_core.lu_factor(True, a, device, progress))
+    return _named(LuFactors, _core.lu_factor(True, a, device, progress))
 
 
 def lu_factor_ex(
     a: AnyArray, *, device: DeviceChoice = None, progress: Progress = None
 ) -> LuFactorsWithInfo:
     """As `lu_factor`, but reports each singular matrix in `info`, and does not wait for a GPU."""
-    return LuFactorsWithInfo._make(_core.lu_factor(False, a, device, progress))
+    return _named(LuFactorsWithInfo, _core.lu_factor(False, a, device, progress))
 
 
 def lu_solve(
@@ -110,6 +114,6 @@ def lu_solve_ex(
     out: AnyArray | None = None,
 ) -> Solution:
     """As `lu_solve`, but reports each failure in `info`, and does not wait for a GPU."""
-    return Solution._make(
-        _core.lu_solve(False, lu, pivots, b, trans, bool(vector), device, progress, out)
+    return _named(
+        Solution, _core.lu_solve(False, lu, pivots, b, trans, bool(vector), device, progress, out)
     )

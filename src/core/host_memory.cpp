@@ -3,7 +3,10 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdlib>
+#include <cstring>
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
@@ -14,37 +17,70 @@ namespace {
 
 constexpr std::int64_t kCacheLine = 64;
 constexpr std::int64_t kHugePage = 2 * kMiB;
+constexpr std::int64_t kSmallestLarge = 2 * kHugePage;
+constexpr std::int64_t kLargestSpare = 64 * kMiB;
 
 struct Free {
   void operator()(void* block) const { std::free(block); }
 };
 using Block = std::unique_ptr<void, Free>;
 
+/// Large blocks that were freed, each starting with its capacity. The system would clear their
+/// pages before handing them out again, which takes a fifth as long as solving small systems into
+/// them. There is no lock, so a fork at any moment leaves them usable.
+std::array<std::atomic<void*>, 4> spare_blocks{};
+std::atomic<std::size_t> next_spare{0};
+
+void keep_spare(Block block, std::int64_t capacity) {
+  std::memcpy(block.get(), &capacity, sizeof capacity);
+  std::free(spare_blocks[next_spare++ % spare_blocks.size()].exchange(block.release()));
+}
+
+Block take_spare(std::int64_t capacity) {
+  for (std::atomic<void*>& slot : spare_blocks) {
+    Block block(slot.exchange(nullptr));
+    if (block && std::memcmp(block.get(), &capacity, sizeof capacity) == 0) return block;
+    if (block) std::free(slot.exchange(block.release()));
+  }
+  return nullptr;
+}
+
 class HostBuffer final : public detail::Buffer {
  public:
-  HostBuffer(Block block, void* aligned) : Buffer(aligned, false), block_(std::move(block)) {}
+  /// The block is kept for reuse unless `spare_capacity` is 0.
+  HostBuffer(Block block, void* aligned, std::int64_t spare_capacity)
+      : Buffer(aligned, false), block_(std::move(block)), spare_capacity_(spare_capacity) {}
+  HostBuffer(const HostBuffer&) = delete;
+  HostBuffer& operator=(const HostBuffer&) = delete;
+  ~HostBuffer() override {
+    if (spare_capacity_ > 0) keep_spare(std::move(block_), spare_capacity_);
+  }
 
  private:
   Block block_;
+  std::int64_t spare_capacity_;
 };
 
 }  // namespace
 
 std::shared_ptr<detail::Buffer> allocate_host(std::int64_t bytes) {
   // Faulting a large result in by 4 KiB pages takes longer than computing it.
-  const bool huge = bytes >= 2 * kHugePage;
-  const auto alignment = static_cast<std::size_t>(huge ? kHugePage : kCacheLine);
+  const bool large = bytes >= kSmallestLarge;
+  const std::int64_t spare_capacity =
+      large && bytes <= kLargestSpare ? round_up(bytes, kHugePage) : 0;
   // Aligning by hand keeps malloc's fast path for small blocks, which aligned_alloc lacks.
-  const auto size = static_cast<std::size_t>(bytes);
+  const auto alignment = static_cast<std::size_t>(large ? kHugePage : kCacheLine);
+  const auto size = static_cast<std::size_t>(std::max(bytes, spare_capacity));
   std::size_t space = size + alignment;
-  Block block(std::malloc(space));
+  Block block = spare_capacity > 0 ? take_spare(spare_capacity) : nullptr;
+  if (!block) block.reset(std::malloc(space));
   if (!block) throw OutOfMemoryError(concat("cpu: out of memory for ", bytes, " bytes"));
   void* aligned = block.get();
   std::align(alignment, size, aligned, space);
 #ifdef MADV_HUGEPAGE
-  if (huge) madvise(aligned, size, MADV_HUGEPAGE);
+  if (large) madvise(aligned, size, MADV_HUGEPAGE);
 #endif
-  return std::make_shared<HostBuffer>(std::move(block), aligned);
+  return std::make_shared<HostBuffer>(std::move(block), aligned, spare_capacity);
 }
 
 }  // namespace numkiln

@@ -41,6 +41,18 @@ TEST(Array, RefusesImpossibleShapes) {
               fails_with<ArgumentError>("at most 16 axes"));
 }
 
+TEST(Array, LargeMemoryIsReusedOnlyOnceItIsFree) {
+  const Shape shape{11 << 20};
+  Array first = Array::empty(DType::kUInt8, shape);
+  const void* const address = first.data();
+  const Array second = Array::empty(DType::kUInt8, shape);
+  EXPECT_NE(second.data(), address);
+  first = {};
+  const Array larger = Array::empty(DType::kUInt16, shape);
+  EXPECT_NE(larger.data(), address);
+  EXPECT_EQ(Array::empty(DType::kUInt8, shape).data(), address);
+}
+
 TEST(Device, ReadsWhatItPrints) {
   EXPECT_EQ(Device::parse("cuda"), Device::cuda(0));
   for (const char* text : {"cpu", "cuda:0", "cuda:12"})

@@ -93,6 +93,8 @@ HWY_NOINLINE void run_blended_steps(Workspace<N>& work, bool factors, int rhs_co
     BlendedStep<N, Rows> step;
     if (factors) {
       prefetcher.tick<N::kParts * (1 + Rows / 4)>();
+      work.rhs_prefetcher.template tick<N::kParts>();
+      work.solution_prefetcher.template tick<N::kParts>();
       step.factor(group, k);
     } else {
       step.recall(group, k);

@@ -41,7 +41,9 @@ class LanePerSystem {
   void run() {
     for (int first = begin_; first < end_; first += work_.systems()) {
       work_.take(first, end_);
-      aim_prefetcher();
+      aim(work_.prefetcher, systems_.a, systems_.order);
+      aim(work_.rhs_prefetcher, systems_.b, block_);
+      aim(work_.solution_prefetcher, systems_.x, block_);
       matrix_in_.load(work_);
       if (block_ > 0) rhs_in_[0].load(work_);
       if (task_.factors) {
@@ -68,18 +70,17 @@ class LanePerSystem {
              {systems_, operand, rest, work_, systems_.order}}};
   }
 
-  /// At the next matrices if they follow closely, else at memory that is in the cache anyway.
-  void aim_prefetcher() {
+  /// At the next systems if they follow closely, else at memory that is in the cache anyway.
+  void aim(Prefetcher& prefetcher, const Operand& operand, Int64 columns) const {
     using Number = std::array<Real, N::kParts>;
-    const Operand& a = systems_.a;
     const int next = work_.first_system() + work_.systems();
-    const Int64 stride = a.batch_strides[systems_.batch_rank - 1];
-    if (next == end_ || a.is_pointer_array || stride < 0 ||
-        stride > Int64{2} * systems_.order * systems_.order) {
-      return work_.prefetcher.aim(work_[0].matrix, 0);
+    const Int64 stride = operand.batch_strides[systems_.batch_rank - 1];
+    if (next == end_ || operand.is_pointer_array || stride <= 0 ||
+        stride > 2 * columns * systems_.order) {
+      return prefetcher.aim(work_[0].matrix, 0);
     }
-    work_.prefetcher.aim(locate<Number>(systems_, a, next),
-                         work_.systems() * stride * Int64{sizeof(Number)});
+    prefetcher.aim(locate<Number>(systems_, operand, next),
+                   work_.systems() * stride * Int64{sizeof(Number)});
   }
 
   void load_pivots() {

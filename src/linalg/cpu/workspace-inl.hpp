@@ -95,8 +95,11 @@ class Workspace {
     return first_system_ + std::min(group * N::kLanes + lane, systems_ - 1);
   }
 
-  /// Kernels work on a copy, for the reason given at Group, and put it back.
+  /// For the matrices. Kernels work on a copy, for the reason given at Group, and put it back.
   Prefetcher prefetcher;
+  /// These tick once for each blended step, which has about a line of each to itself.
+  Prefetcher rhs_prefetcher;
+  Prefetcher solution_prefetcher;
 
  private:
   /// Stays in the first-level cache beside the systems that stream through.

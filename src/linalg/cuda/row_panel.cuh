@@ -25,9 +25,11 @@ __forceinline__ RowChunk& chunk_at(Number* rows, int row, int chunk) {
   return reinterpret_cast<RowChunk*>(rows + row * kRowPitch)[chunk];
 }
 
-__forceinline__ void subtract_multiple(RowChunk& row, Number multiplier, const RowChunk& top) {
+template <int Width>
+__forceinline__ void subtract_multiple(Chunk<Number, Width>& row, Number multiplier,
+                                       const Chunk<Number, Width>& top) {
 #pragma unroll
-  for (int i = 0; i < kChunkElements; ++i) {
+  for (int i = 0; i < Width; ++i) {
     row.values[i] = subtract_product(row.values[i], multiplier, top.values[i]);
   }
 }
@@ -62,8 +64,8 @@ __forceinline__ void raise_pivot_rows(Number* rows, const PanelMoves& shared_mov
   }
 }
 
-/// The rank-kPanel update of the rows below the panel, in the chunks from `Begin` up to `End`.
-template <int First, int Begin, int End>
+/// The rank-kPanel update of the rows below the panel.
+template <int First>
 __forceinline__ void update_below(Number* rows) {
   constexpr int kCount = kOrder - First - kPanel;
   constexpr int kHeld = slots_for(kCount);
@@ -74,24 +76,31 @@ __forceinline__ void update_below(Number* rows) {
     own[slot] = rows + (kPanel + clamped_row_of(slot, kCount)) * kRowPitch;
     read_chunks<kChunkElements>(multipliers[slot], own[slot] + First);
   }
-#pragma unroll 1
-  for (int chunk = Begin; chunk < End; ++chunk) {
-    RowChunk values[kHeld]{};
+  const auto update = [&]<int Width>(int column) {
+    using Piece = Chunk<Number, Width>;
+    Piece values[kHeld]{};
 #pragma unroll
     for (int slot = 0; slot < kHeld; ++slot) {
-      if (has_row(slot, kCount)) values[slot] = chunk_at(own[slot], 0, chunk);
+      if (has_row(slot, kCount)) values[slot] = *reinterpret_cast<Piece*>(own[slot] + column);
     }
 #pragma unroll
     for (int k = 0; k < kPanel; ++k) {
-      const RowChunk top = chunk_at(rows, k, chunk);
+      const Piece top = *reinterpret_cast<Piece*>(rows + k * kRowPitch + column);
 #pragma unroll
       for (int slot = 0; slot < kHeld; ++slot)
         subtract_multiple(values[slot], multipliers[slot][k], top);
     }
 #pragma unroll
     for (int slot = 0; slot < kHeld; ++slot) {
-      if (has_row(slot, kCount)) chunk_at(own[slot], 0, chunk) = values[slot];
+      if (has_row(slot, kCount)) *reinterpret_cast<Piece*>(own[slot] + column) = values[slot];
     }
+  };
+  // A last element by itself, often the right-hand side, is spared the work on its padding.
+  constexpr bool kHasStray = kChunkElements > 1 && kRowLength % kChunkElements == 1;
+  if constexpr (kHasStray) update.template operator()<1>(kRowLength - 1);
+#pragma unroll 1
+  for (int column = First + kPanel; column < kRowLength - kHasStray; column += kChunkElements) {
+    update.template operator()<kChunkElements>(column);
   }
 }
 
@@ -106,7 +115,7 @@ __forceinline__ void apply_panel(Number* matrix, const PanelMoves& moves) {
   }
   raise_pivot_rows<First, kBegin, kEnd, true>(rows, moves);
   __syncwarp();
-  update_below<First, kBegin, kEnd>(rows);
+  update_below<First>(rows);
   __syncwarp();
 }
 
