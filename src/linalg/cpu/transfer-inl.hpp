@@ -42,6 +42,7 @@ class Transfer {
   using Number = std::array<Real, N::kParts>;
 
   static constexpr int kWidth = kBlock<Real>;
+  static constexpr int kLongestTiny = 4;
   static constexpr bool kVectorised = N::kLanes >= kWidth;
 
   /// Strides count reals.
@@ -56,7 +57,7 @@ class Transfer {
     const bool dense = outer_.extent == 1 || outer_.stride == inner_.extent * inner_.stride;
     runs_ = dense ? 1 : outer_.extent;
     run_length_ = (dense ? outer_.extent : 1) * inner_.extent * N::kParts;
-    if (run_length_ < kWidth) return;
+
     slots_.resize(static_cast<std::size_t>(runs_) * static_cast<std::size_t>(run_length_));
     std::int32_t* slot = slots_.data();
     for (int outer = 0; outer < outer_.extent; ++outer) {
@@ -77,7 +78,9 @@ class Transfer {
     if (whole_groups > 0) {
       const std::int64_t step = operand_.batch_strides[0] * N::kParts;
       Real* const first = static_cast<Real*>(operand_.data) + work.first_system() * step + shift;
-      move_groups<Loads>(work, 0, whole_groups, EvenPlaces<Real>{first, step}, N::kLanes * step);
+      if (!move_if_tiny<Loads, kLongestTiny>(work, whole_groups, first, step)) {
+        move_groups<Loads>(work, 0, whole_groups, EvenPlaces<Real>{first, step}, N::kLanes * step);
+      }
     }
     for (int group = whole_groups; group < work.groups(); ++group) {
       std::array<Real*, N::kLanes> table;
@@ -89,23 +92,46 @@ class Transfer {
     }
   }
 
+  /// Moves the first `count` groups if each system is one run of at most `Length` reals, and the
+  /// next follows at once.
+  template <bool Loads, int Length>
+  HWY_INLINE bool move_if_tiny(Workspace<N>& work, int count, Real* systems,
+                               std::int64_t step) const {
+    if constexpr (kVectorised && Length >= 2) {
+      if (runs_ != 1 || run_length_ != Length || step != Length) {
+        return move_if_tiny<Loads, Length - 1>(work, count, systems, step);
+      }
+      std::array<std::int32_t, Length> slots{};
+      std::ranges::copy(slots_, slots.begin());
+      const std::int64_t lanes_step = work.group_size();
+      Real* lanes = work[0].at(0, place_);
+      for (int group = 0; group < count;
+           ++group, systems += Length * N::kLanes, lanes += lanes_step) {
+        move_interleaved<Loads, Length>(typename N::D(), systems, lanes, slots.data());
+      }
+      return true;
+    }
+    return false;
+  }
+
   /// `places` are those of the first group, and each next group lies `group_step` further.
   template <bool Loads, class Places>
   HWY_NOINLINE void move_groups(Workspace<N>& work, int first, int count, Places places,
                                 std::int64_t group_step) const {
     Real* const lanes = work[first].at(0, place_);
     const std::int64_t lanes_step = work.group_size();
+    const bool by_blocks = run_length_ >= kWidth;
     Prefetcher prefetcher = work.prefetcher;
     if constexpr (kVectorised) {
       const std::int32_t* slots = slots_.data();
-      for (int run = 0; !slots_.empty() && run < runs_; ++run, slots += run_length_) {
+      for (int run = 0; by_blocks && run < runs_; ++run, slots += run_length_) {
         for (int group = 0; group < count; ++group) {
           move_run<Loads>(places + (group * group_step + run * outer_.stride),
                           lanes + group * lanes_step, slots, run_length_, prefetcher);
         }
       }
     }
-    for (int group = 0; slots_.empty() && group < count; ++group) {
+    for (int group = 0; !by_blocks && group < count; ++group) {
       move_singly<Loads>(places + group * group_step, lanes + group * lanes_step, prefetcher);
     }
     work.prefetcher = prefetcher;
@@ -122,13 +148,13 @@ class Transfer {
       typename N::Reals vectors[kWidth];
       prefetcher.tick<kWidth / 2>();
       if constexpr (Loads) {
-        for (int i = 0; i < kWidth; ++i) vectors[i] = gather_blocks(d, blocks, i);
+        for (int i = 0; i < kWidth; ++i) vectors[i] = gather_blocks(d, blocks.from_lane(i), 0);
         transpose_blocks(d, vectors);
         for (int i = 0; i < kWidth; ++i) hn::Store(vectors[i], d, lanes + slots[first + i]);
       } else {
         for (int i = 0; i < kWidth; ++i) vectors[i] = hn::Load(d, lanes + slots[first + i]);
         transpose_blocks(d, vectors);
-        for (int i = 0; i < kWidth; ++i) scatter_blocks(d, vectors[i], blocks, i);
+        for (int i = 0; i < kWidth; ++i) scatter_blocks(d, vectors[i], blocks.from_lane(i), 0);
       }
     }
   }

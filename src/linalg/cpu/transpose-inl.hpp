@@ -27,6 +27,7 @@ struct EvenPlaces {
     asm("" : "+r"(moved));
     return {moved, step};
   }
+  [[nodiscard]] HWY_INLINE EvenPlaces from_lane(int lane) const { return *this + lane * step; }
 
   Real* first;
   std::int64_t step;
@@ -35,6 +36,7 @@ template <class Real>
 struct AnyPlaces {
   HWY_INLINE Real* operator[](int lane) const { return table[lane] + shift; }
   HWY_INLINE AnyPlaces operator+(std::int64_t offset) const { return {table, shift + offset}; }
+  [[nodiscard]] HWY_INLINE AnyPlaces from_lane(int lane) const { return {table + lane, shift}; }
 
   Real* const* table;
   std::int64_t shift;
@@ -79,6 +81,23 @@ HWY_INLINE void transpose_blocks(D d, hn::Vec<D> (&vectors)[Count]) {
   }
 }
 #endif
+
+/// For systems of `Length` reals that lie back to back, so that whole vectors can be moved.
+template <bool Loads, int Length, class D, class Real>
+HWY_INLINE void move_interleaved(D d, Real* systems, Real* lanes, const std::int32_t* slots) {
+  hn::Vec<D> v[Length];
+  if constexpr (Loads) {
+    if constexpr (Length == 2) hn::LoadInterleaved2(d, systems, v[0], v[1]);
+    if constexpr (Length == 3) hn::LoadInterleaved3(d, systems, v[0], v[1], v[2]);
+    if constexpr (Length == 4) hn::LoadInterleaved4(d, systems, v[0], v[1], v[2], v[3]);
+    for (int i = 0; i < Length; ++i) hn::Store(v[i], d, lanes + slots[i]);
+  } else {
+    for (int i = 0; i < Length; ++i) v[i] = hn::Load(d, lanes + slots[i]);
+    if constexpr (Length == 2) hn::StoreInterleaved2(v[0], v[1], d, systems);
+    if constexpr (Length == 3) hn::StoreInterleaved3(v[0], v[1], v[2], d, systems);
+    if constexpr (Length == 4) hn::StoreInterleaved4(v[0], v[1], v[2], v[3], d, systems);
+  }
+}
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

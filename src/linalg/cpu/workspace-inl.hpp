@@ -102,8 +102,8 @@ class Workspace {
   Prefetcher solution_prefetcher;
 
  private:
-  /// Stays in the first-level cache beside the systems that stream through.
-  static constexpr std::int64_t kBytes = 20 * kKiB;
+  /// What is touched of it stays in the first-level cache, beside the systems that stream through.
+  static constexpr std::int64_t kBytes = (HWY_TARGET == HWY_AVX3 ? 32 : 20) * kKiB;
 
   std::shared_ptr<detail::Buffer> memory_;
   Group<N> first_{};
