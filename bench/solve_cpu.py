@@ -52,7 +52,6 @@ def peers_for(machine: Machine, systems: Systems) -> dict[str, Solver]:
         solve = machine.function(f"peer_{name.lower()}", "solve", ctypes.c_bool)
         if solve is not None and native(solve, 0) is not None:
             solvers[name] = functools.partial(native, solve)  # type: ignore[assignment]
-    x.fill(np.nan)
     return solvers
 
 
