@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 
-OPERATIONS = {"linalg"}
+OPERATIONS = {"expression", "linalg", "program"}
 BASE = {"core", "runtime", "io", "workloads"}
 # The private folders that each folder of src/ may include, besides its own.
 ALLOWED = {
@@ -37,6 +37,8 @@ def complaint(path: Path, header: str, quoted: bool) -> str | None:
     elif not quoted:
         if re.match("cuda|nvrtc", header) and not path.is_relative_to("src/runtime/cuda"):
             return "only the CUDA runtime includes CUDA's headers"
+        if header.startswith("CL/") and not path.is_relative_to("src/runtime/opencl"):
+            return "only the OpenCL runtime includes OpenCL's headers"
     elif folder == "numkiln":
         if layer in BASE and Path(header).stem in {*OPERATIONS, "numkiln"}:
             return f"{layer} lies below the operations"

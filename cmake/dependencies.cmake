@@ -42,6 +42,15 @@ if(NOT hwy_FOUND)
   endif()
 endif()
 
+# Only the headers: the OpenCL loader is opened on first use.
+find_path(NUMKILN_OPENCL_HEADERS CL/cl.h)
+if(NOT NUMKILN_OPENCL_HEADERS)
+  numkiln_fetch(OpenCL-Headers opencl-c-headers
+    https://github.com/KhronosGroup/OpenCL-Headers/archive/refs/tags/v2024.05.08.tar.gz
+    3c3dd236d35f4960028f4f58ce8d963fb63f3d50251d1e9854b76f1caab9a309)
+  set(NUMKILN_OPENCL_HEADERS "${CMAKE_BINARY_DIR}/_deps/OpenCL-Headers/source")
+endif()
+
 if(NUMKILN_CLI)
   find_package(CLI11 2.1 CONFIG QUIET)
   if(NOT CLI11_FOUND)

@@ -6,9 +6,37 @@ add_library(numkiln_private STATIC
   core/device.cpp
   core/dtypes.cpp
   core/host_memory.cpp
+  core/numbers.cpp
   core/shapes.cpp
   core/version.cpp
   core/views.cpp
+  core/whole_file.cpp
+  expression/builder.cpp
+  expression/cpu/interpreter.cpp
+  expression/cpu/schedule.cpp
+  expression/cpu/steps.cpp
+  expression/cpu/tiling.cpp
+  expression/cpu/vector_math.cpp
+  expression/element_loop.cpp
+  expression/evaluate.cpp
+  expression/formula/complex_math.cpp
+  expression/formula/functions.cpp
+  expression/formula/lexer.cpp
+  expression/formula/lowering.cpp
+  expression/formula/mistakes.cpp
+  expression/formula/parser.cpp
+  expression/formula/plain_arithmetic.cpp
+  expression/formula/real_math.cpp
+  expression/geometry.cpp
+  expression/geometry/measures.cpp
+  expression/geometry/passes.cpp
+  expression/gpu/layout.cpp
+  expression/gpu/source.cpp
+  expression/gpu/spelling.cpp
+  expression/gpu/words.cpp
+  expression/interp.cpp
+  expression/loop.cpp
+  expression/math_functions.cpp
   io/byte_source.cpp
   io/formats.cpp
   io/npy.cpp
@@ -19,6 +47,11 @@ add_library(numkiln_private STATIC
   linalg/cuda/tuning.cpp
   linalg/lu.cpp
   linalg/problem.cpp
+  program/arguments.cpp
+  program/compare.cpp
+  program/launch.cpp
+  program/program.cpp
+  program/saved_program.cpp
   runtime/block_pool.cpp
   runtime/cost_model.cpp
   runtime/cpu/context.cpp
@@ -30,17 +63,29 @@ add_library(numkiln_private STATIC
   runtime/cuda/kernel.cpp
   runtime/devices.cpp
   runtime/execution.cpp
+  runtime/generated_kernel.cpp
   runtime/kernel_cache.cpp
   runtime/kernel_sources.cpp
+  runtime/opencl/api.cpp
+  runtime/opencl/context.cpp
+  runtime/opencl/generated_kernels.cpp
+  runtime/opencl/inventory.cpp
+  runtime/opencl/module.cpp
+  runtime/opencl/queue.cpp
   runtime/parts.cpp
   runtime/placement.cpp
   runtime/results.cpp
   runtime/shared_library.cpp
-  runtime/stage.cpp)
+  runtime/stage.cpp
+  runtime/transfer.cpp)
 target_include_directories(numkiln_private PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(numkiln_private SYSTEM PRIVATE "${NUMKILN_OPENCL_HEADERS}")
 target_link_libraries(numkiln_private
   PUBLIC numkiln_settings hwy::hwy
   PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# The compiler vectorises these loops. It may, since nothing reads errno or the exception flags.
+set_source_files_properties(expression/cpu/steps.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS NUMKILN_VERSION="${PROJECT_VERSION}")
 
@@ -64,6 +109,8 @@ set(kernel_sources
   runtime/device/chunks.cuh
   runtime/device/copy.cuh
   runtime/device/copy_arguments.hpp
+  runtime/device/dialect.cl
+  runtime/device/dialect.cuh
   runtime/device/divisor.cuh
   runtime/device/number.cuh
   runtime/device/warp.cuh)
@@ -104,5 +151,6 @@ target_include_directories(numkiln PUBLIC
 set_target_properties(numkiln PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-add_library(numkiln_workloads STATIC EXCLUDE_FROM_ALL workloads/linear_systems.cpp)
+add_library(numkiln_workloads STATIC EXCLUDE_FROM_ALL workloads/linear_systems.cpp
+  workloads/random.cpp)
 target_link_libraries(numkiln_workloads PUBLIC numkiln_private)

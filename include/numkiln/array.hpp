@@ -37,7 +37,8 @@ class NUMKILN_API Array {
   /// A new row-major array on the CPU, with its elements unset.
   static Array empty(DType dtype, const Shape& shape);
 
-  /// A view of the caller's memory. `data` addresses the element whose indices are all 0.
+  /// A view of the caller's memory. `data` addresses the element whose indices are all 0. The
+  /// memory is on the CPU or a CUDA GPU.
   static Array borrow(void* data, DType dtype, const Shape& shape, BorrowOptions options = {});
   static Array borrow(const void* data, DType dtype, const Shape& shape,
                       BorrowOptions options = {});
@@ -57,7 +58,8 @@ class NUMKILN_API Array {
   [[nodiscard]] bool is_contiguous() const;
   [[nodiscard]] bool is_read_only() const;
 
-  /// The address, on the array's device, of the element whose indices are all 0.
+  /// The address, on the array's device, of the element whose indices are all 0. Throws
+  /// DeviceError on an OpenCL device, whose memory has no addresses.
   [[nodiscard]] const void* data() const;
   /// The same for writing. Throws ArgumentError if the array is read-only.
   [[nodiscard]] void* mutable_data() const;

@@ -9,7 +9,7 @@
 
 namespace numkiln {
 
-enum class DeviceKind : std::uint8_t { kCpu, kCuda };
+enum class DeviceKind : std::uint8_t { kCpu, kCuda, kOpenCl };
 
 /// A place where arrays live and work runs. Naming one does not check that it is present.
 class NUMKILN_API Device {
@@ -19,7 +19,8 @@ class NUMKILN_API Device {
 
   static constexpr Device cpu() { return {}; }
   static constexpr Device cuda(int index = 0) { return {DeviceKind::kCuda, index}; }
-  /// Reads "cpu", "cuda" or "cuda:N".
+  static constexpr Device opencl(int index = 0) { return {DeviceKind::kOpenCl, index}; }
+  /// Reads "cpu", "cuda", "cuda:N", "opencl" or "opencl:N".
   static Device parse(std::string_view text);
 
   [[nodiscard]] constexpr DeviceKind kind() const { return kind_; }
@@ -34,10 +35,10 @@ class NUMKILN_API Device {
   int index_ = 0;
 };
 
-/// "cpu" or "cuda:N".
+/// "cpu", "cuda:N" or "opencl:N".
 NUMKILN_API std::string to_string(Device device);
 
-/// The devices that are present, the CPU first.
+/// The devices that are present: the CPU, then those of CUDA, then those of OpenCL.
 NUMKILN_API std::vector<Device> devices();
 
 /// The maker's name for a device, such as "NVIDIA H200". Throws DeviceError if it is absent.

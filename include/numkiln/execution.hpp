@@ -35,7 +35,7 @@ class NUMKILN_API DeviceChoice {
 /// How a call runs. Results always come back to the device of the inputs.
 struct Execution {
   DeviceChoice device{};
-  /// The `cudaStream_t` on which work on GPU arrays is queued. Null is the default stream.
+  /// The `cudaStream_t` on which work on CUDA arrays is queued. Null is the default stream.
   void* stream = nullptr;
   /// Called on the calling thread with the share done, up to 1. Returning false cancels the call.
   std::function<bool(double)> progress{};

@@ -71,6 +71,10 @@ Array Array::borrow(void* data, DType dtype, const Shape& shape, BorrowOptions o
   if (bytes_of(dtype, shape) > 0 && data == nullptr) {
     throw ArgumentError(concat("borrow: data is null, but the shape is ", shape));
   }
+  if (options.device.kind() == DeviceKind::kOpenCl) {
+    throw DeviceError(concat("borrow: memory on ", options.device,
+                             " has no address to borrow; copy the array there with asarray"));
+  }
   Array array = detail::ArrayAccess::make(std::make_shared<BorrowedBuffer>(data, options), dtype,
                                           shape, options.device);
   if (!options.strides.empty()) {
@@ -100,6 +104,10 @@ bool Array::is_contiguous() const {
 bool Array::is_read_only() const { return buffer_ && buffer_->is_read_only(); }
 
 const void* Array::data() const {
+  if (device_.kind() == DeviceKind::kOpenCl) {
+    throw DeviceError(
+        concat("data: an array on ", device_, " has no address; copy it to the cpu with asarray"));
+  }
   return buffer_ ? static_cast<const std::byte*>(buffer_->address()) + byte_offset_ : nullptr;
 }
 

@@ -15,6 +15,7 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   virtual ~Buffer() = default;
 
+  /// On an OpenCL device this is a handle, which offsets must not be added to.
   [[nodiscard]] void* address() const { return address_; }
   [[nodiscard]] bool is_read_only() const { return read_only_; }
 
@@ -34,6 +35,9 @@ struct ArrayAccess {
 
   /// Null for a default-constructed array.
   static Buffer* buffer(const Array& array) { return array.buffer_.get(); }
+
+  /// From the start of the buffer to the element whose indices are all 0.
+  static std::int64_t byte_offset(const Array& array) { return array.byte_offset_; }
 };
 
 }  // namespace numkiln::detail

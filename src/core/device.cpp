@@ -6,18 +6,22 @@
 namespace numkiln {
 
 Device Device::parse(std::string_view text) {
-  constexpr std::string_view kCudaPrefix = "cuda:";
   if (text == "cpu") return cpu();
-  if (text == "cuda") return cuda();
-  if (text.starts_with(kCudaPrefix)) {
-    const auto index = parse_integer<int>(text.substr(kCudaPrefix.size()));
-    if (index && *index >= 0) return cuda(*index);
+  const std::size_t colon = text.find(':');
+  const std::string_view kind = text.substr(0, colon);
+  const auto index =
+      colon == std::string_view::npos ? 0 : parse_integer<int>(text.substr(colon + 1));
+  if (index && *index >= 0) {
+    if (kind == "cuda") return cuda(*index);
+    if (kind == "opencl") return opencl(*index);
   }
-  throw ArgumentError(concat("device must be 'cpu', 'cuda' or 'cuda:N', but is '", text, "'"));
+  throw ArgumentError(concat(
+      "device must be 'cpu', 'cuda', 'cuda:N', 'opencl' or 'opencl:N', but is '", text, "'"));
 }
 
 std::string to_string(Device device) {
-  return device.kind() == DeviceKind::kCpu ? "cpu" : concat("cuda:", device.index());
+  if (device.kind() == DeviceKind::kCpu) return "cpu";
+  return concat(device.kind() == DeviceKind::kCuda ? "cuda:" : "opencl:", device.index());
 }
 
 }  // namespace numkiln

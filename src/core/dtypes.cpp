@@ -36,9 +36,16 @@ const Description& describe(DType dtype) {
   return kDescriptions[index];
 }
 
+/// The bytes of the narrowest real type that holds every value, or of float64.
 std::int64_t precision_of(DType dtype) {
-  const bool inexact = kind_of(dtype) == DTypeKind::kReal || is_complex(dtype);
-  return inexact ? component_size(dtype) : size_of(DType::kFloat64);
+  return is_inexact(dtype) ? component_size(dtype) : std::min<std::int64_t>(2 * size_of(dtype), 8);
+}
+
+DType promote_integers(DType left, DType right) {
+  if (kind_of(left) == kind_of(right)) return size_of(left) > size_of(right) ? left : right;
+  if (kind_of(left) == DTypeKind::kUnsigned) std::swap(left, right);
+  return find_dtype(DTypeKind::kSigned, std::max(size_of(left), 2 * size_of(right)))
+      .value_or(DType::kFloat64);
 }
 
 }  // namespace
@@ -57,6 +64,8 @@ std::optional<DType> find_dtype(DTypeKind kind, std::int64_t size) {
 }
 
 DType promote(DType left, DType right) {
+  if (left == DType::kBool || right == DType::kBool) return left == DType::kBool ? right : left;
+  if (is_integer(left) && is_integer(right)) return promote_integers(left, right);
   const std::int64_t precision = std::max(precision_of(left), precision_of(right));
   if (is_complex(left) || is_complex(right)) {
     return precision == 8 ? DType::kComplex128 : DType::kComplex64;

@@ -26,6 +26,8 @@ DTypeKind kind_of(DType dtype);
 std::optional<DType> find_dtype(DTypeKind kind, std::int64_t size);
 
 inline bool is_complex(DType dtype) { return kind_of(dtype) == DTypeKind::kComplex; }
+inline bool is_real(DType dtype) { return kind_of(dtype) == DTypeKind::kReal; }
+inline bool is_inexact(DType dtype) { return is_real(dtype) || is_complex(dtype); }
 inline bool is_integer(DType dtype) {
   return kind_of(dtype) == DTypeKind::kSigned || kind_of(dtype) == DTypeKind::kUnsigned;
 }
@@ -35,9 +37,17 @@ inline std::int64_t component_size(DType dtype) {
   return is_complex(dtype) ? size_of(dtype) / 2 : size_of(dtype);
 }
 
-/// The narrowest real or complex type that holds both. As in numpy.linalg, integers and booleans
-/// count as float64.
+/// The type of one part of a complex number; any other type itself.
+inline DType component_type(DType dtype) {
+  if (!is_complex(dtype)) return dtype;
+  return dtype == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
+}
+
+/// The type in which NumPy combines arrays of two types.
 DType promote(DType left, DType right);
+
+/// As in numpy.linalg, integers and booleans count as float64.
+inline DType as_inexact(DType dtype) { return is_inexact(dtype) ? dtype : DType::kFloat64; }
 
 template <class T>
 inline constexpr bool kIsComplex = false;

@@ -12,20 +12,12 @@ namespace {
 
 using detail::ArrayAccess;
 
-struct AddressRange {
-  std::intptr_t begin;
-  std::intptr_t end;
-};
+bool has_addresses(const Array& array) { return array.device().kind() != DeviceKind::kOpenCl; }
 
-AddressRange addresses_of(const Array& array) {
-  const std::int64_t element = size_of(array.dtype());
-  const auto first = reinterpret_cast<std::intptr_t>(array.data());
-  AddressRange range{first, first + element};
-  for (int axis = 0; axis < array.rank(); ++axis) {
-    const std::int64_t reach = (array.shape()[axis] - 1) * array.strides()[axis] * element;
-    (reach < 0 ? range.begin : range.end) += reach;
-  }
-  return range;
+/// An OpenCL buffer is aligned for every type, so it may count as starting at 0.
+std::int64_t address_of(const Array& array) {
+  return has_addresses(array) ? reinterpret_cast<std::intptr_t>(array.data())
+                              : ArrayAccess::byte_offset(array);
 }
 
 }  // namespace
@@ -63,15 +55,36 @@ Array swap_axes(const Array& array, int first, int second) {
   return ArrayAccess::view(array, shape, strides, 0);
 }
 
-bool is_aligned(const Array& array, std::int64_t bytes) {
-  return reinterpret_cast<std::intptr_t>(array.data()) % bytes == 0;
+ByteRange bytes_spanned(const Array& array) {
+  const std::int64_t element = size_of(array.dtype());
+  const std::int64_t first = address_of(array);
+  ByteRange range{first, first + element};
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    const std::int64_t reach = (array.shape()[axis] - 1) * array.strides()[axis] * element;
+    (reach < 0 ? range.begin : range.end) += reach;
+  }
+  return range;
 }
+
+bool is_aligned(const Array& array, std::int64_t bytes) { return address_of(array) % bytes == 0; }
 
 bool may_share_memory(const Array& left, const Array& right) {
   if (left.device() != right.device() || left.size() == 0 || right.size() == 0) return false;
-  const AddressRange first = addresses_of(left);
-  const AddressRange second = addresses_of(right);
+  if (!has_addresses(left) && ArrayAccess::buffer(left) != ArrayAccess::buffer(right)) return false;
+  const ByteRange first = bytes_spanned(left);
+  const ByteRange second = bytes_spanned(right);
   return first.begin < second.end && second.begin < first.end;
+}
+
+bool is_same_view(const Array& left, const Array& right) {
+  if (left.shape() != right.shape() || size_of(left.dtype()) != size_of(right.dtype()) ||
+      !may_share_memory(left, right) || address_of(left) != address_of(right)) {
+    return false;
+  }
+  for (int axis = 0; axis < left.rank(); ++axis) {
+    if (left.shape()[axis] > 1 && left.strides()[axis] != right.strides()[axis]) return false;
+  }
+  return true;
 }
 
 bool may_overlap_itself(const Array& array) {

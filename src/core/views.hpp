@@ -19,10 +19,21 @@ Array slice(const Array& array, int axis, std::int64_t begin, std::int64_t end);
 
 Array swap_axes(const Array& array, int first, int second);
 
+struct ByteRange {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// Where an array that is not empty lies: as addresses, or in an OpenCL buffer as offsets.
+ByteRange bytes_spanned(const Array& array);
+
 bool is_aligned(const Array& array, std::int64_t bytes);
 
 /// Whether the address ranges of two arrays meet. Interleaved arrays count as meeting.
 bool may_share_memory(const Array& left, const Array& right);
+
+/// Whether each element of one array lies exactly on that of the other.
+bool is_same_view(const Array& left, const Array& right);
 
 /// False if the strides prove that every element has an address of its own.
 bool may_overlap_itself(const Array& array);

@@ -52,7 +52,7 @@ void Arguments::add(const Entry& entry) {
     throw DTypeError(concat(function_, ": ", entry.name,
                             " must be in single or double precision, but is float16"));
   }
-  if (!entry.is_indices) dtype_ = promote(dtype_, array.dtype());
+  if (!entry.is_indices) dtype_ = promote(dtype_, as_inexact(array.dtype()));
   const Shape own_batch = leading(array.shape(), array.rank() - entry.item_rank);
   const auto common = broadcast(batch_, own_batch);
   if (!common) {

@@ -7,7 +7,7 @@
 namespace numkiln::runtime {
 
 /// One queue of work on one device, used by one thread for one call. Each back end extends it with
-/// its way of running code: cpu::Context and cuda::Context.
+/// its way of running code: cpu::Context, cuda::Context and opencl::Context.
 class Context {
  public:
   explicit Context(Device device) : device_(device) {}
@@ -49,7 +49,7 @@ class Context {
 /// A context on the caller's stream. Throws DeviceError, with the reason, if the device is absent.
 std::unique_ptr<Context> open_context(Device device, void* stream);
 
-/// A context on a queue of the library's own, which runs beside all others.
+/// A context on a queue of the library's own, which on CUDA runs beside all others.
 std::unique_ptr<Context> open_side_context(Device device);
 
 }  // namespace numkiln::runtime

@@ -18,6 +18,10 @@ namespace numkiln::cuda {
 class Context;
 }
 
+namespace numkiln::opencl {
+class Context;
+}
+
 namespace numkiln::runtime {
 
 /// No part has more items, so a kernel may count them in 32 bits.
@@ -60,6 +64,7 @@ struct Summary {
 struct Backends {
   std::function<void(cpu::Context&, const Part&)> cpu{};
   std::function<void(cuda::Context&, const Part&)> cuda{};
+  std::function<void(opencl::Context&, const Part&)> opencl{};
 };
 
 /// Work on independent items, such as the systems of a batch.
@@ -68,11 +73,14 @@ struct Job {
   std::string_view name;
   /// The axes that split.
   Shape items;
+  /// Without any, the results go to the CPU.
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   double flops_per_item = 0;
   Backends backends{};
   Summary summary{};
+  /// Whether an item's inputs are read before its outputs are written, so that `out=` may be one.
+  bool works_in_place = false;
 };
 
 }  // namespace numkiln::runtime

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "core/atomic_file.hpp"
+#include "core/checksum.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
@@ -18,13 +19,6 @@ namespace numkiln::runtime {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// 64-bit FNV-1a.
-std::uint64_t checksum(std::string_view bytes) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-  return hash;
-}
 
 std::string first_line(std::string_view rest) {
   return concat("numkiln kernel ", checksum(rest), "\n");

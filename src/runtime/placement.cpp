@@ -9,6 +9,7 @@
 #include "runtime/context.hpp"
 #include "runtime/cost_model.hpp"
 #include "runtime/cpu/processor.hpp"
+#include "runtime/cuda/runtime.hpp"
 #include "runtime/parts.hpp"
 #include "runtime/results.hpp"
 #include "runtime/stage.hpp"
@@ -20,6 +21,7 @@ namespace {
 constexpr std::int64_t kPartsInFlight = 3;
 
 Device home_of(const Job& job) {
+  if (job.inputs.empty()) return Device::cpu();
   const Input& first = job.inputs.front();
   for (const Input& input : job.inputs) {
     if (input.array.device() != first.array.device()) {
@@ -32,16 +34,16 @@ Device home_of(const Job& job) {
 }
 
 Cost cost_of(const Job& job) {
-  const auto item_bytes = [&](DType dtype, const Shape& shape) {
-    return static_cast<double>(size_of(dtype)) *
-           static_cast<double>(product(trailing(shape, job.items.size())));
-  };
   Cost cost{static_cast<double>(product(job.items)), job.flops_per_item, 0};
   for (const Input& input : job.inputs) {
-    cost.bytes_per_item += item_bytes(input.dtype, input.array.shape());
+    // Items that share an input, such as a table, share its cost.
+    const auto distinct = static_cast<double>(without_repeats(input.array).size());
+    cost.bytes_per_item +=
+        static_cast<double>(size_of(input.dtype)) * distinct / std::max(cost.items, 1.0);
   }
   for (const Output& output : job.outputs) {
-    cost.bytes_per_item += item_bytes(output.dtype, output.shape);
+    cost.bytes_per_item += static_cast<double>(size_of(output.dtype)) *
+                           static_cast<double>(product(trailing(output.shape, job.items.size())));
   }
   return cost;
 }
@@ -50,7 +52,7 @@ Device choose_device(const Job& job, const DeviceChoice& choice, Device home) {
   Device device = choice.named().value_or(home);
   // The costs come first, since looking for a GPU takes longer than a small job.
   if (choice.is_automatic() && home == Device::cpu() && has_backend(job, DeviceKind::kCuda) &&
-      gpu_is_faster(cost_of(job), cpu::core_count()) && devices().size() > 1) {
+      gpu_is_faster(cost_of(job), cpu::core_count()) && !cuda::inventory().gpus.empty()) {
     device = Device::cuda();
   }
   if (!has_backend(job, device.kind())) {
@@ -81,7 +83,9 @@ class Pipeline {
   void run(std::span<const Array> results) {
     const bool observed = execution_.progress != nullptr;
     const bool staged = needs_staging(job_, results, worker(0));
-    const Parts parts(job_.items, items_per_part(cost_of(job_), staged, observed));
+    const Parts parts(job_.items, staged || observed
+                                      ? items_per_part(cost_of(job_), staged, observed)
+                                      : kMaxItemsPerPart);
     const std::int64_t depth = std::min(workers_.empty() ? 1 : kPartsInFlight, parts.count());
     std::vector<Stage> stages;
     stages.reserve(static_cast<std::size_t>(depth));

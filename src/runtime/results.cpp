@@ -27,10 +27,10 @@ void check_destination(const Job& job, const Output& output, Device home, std::s
                                 " and strides ", array.strides()));
   }
   for (const Input& input : job.inputs) {
-    if (may_share_memory(array, input.array)) {
-      throw ArgumentError(
-          message(" must lie apart from the inputs, but shares memory with ", input.name));
-    }
+    if (!may_share_memory(array, input.array)) continue;
+    if (job.works_in_place && is_same_view(array, input.array)) continue;
+    throw ArgumentError(message(job.works_in_place ? " must be an input itself, or" : " must",
+                                " lie apart from the inputs, but shares memory with ", input.name));
   }
 }
 

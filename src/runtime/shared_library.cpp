@@ -13,8 +13,10 @@ std::optional<SharedLibrary> SharedLibrary::open(const std::string& name) {
   return SharedLibrary(handle);
 }
 
+void* SharedLibrary::find_or_null(const char* name) const { return dlsym(handle_, name); }
+
 void* SharedLibrary::find(const char* name) const {
-  void* const symbol = dlsym(handle_, name);
+  void* const symbol = find_or_null(name);
   if (symbol == nullptr) throw DeviceError(concat("a GPU library is too old: it lacks ", name));
   return symbol;
 }

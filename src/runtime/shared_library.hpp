@@ -16,9 +16,16 @@ class SharedLibrary {
     function = reinterpret_cast<Function*>(find(name));
   }
 
+  /// Null if the library lacks the function.
+  template <class Function>
+  void bind_if_present(Function*& function, const char* name) const {
+    function = reinterpret_cast<Function*>(find_or_null(name));
+  }
+
  private:
   explicit SharedLibrary(void* handle) : handle_(handle) {}
   void* find(const char* name) const;
+  void* find_or_null(const char* name) const;
 
   void* handle_;
 };

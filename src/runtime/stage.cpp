@@ -4,6 +4,7 @@
 #include "core/views.hpp"
 #include "runtime/cpu/context.hpp"
 #include "runtime/cuda/context.hpp"
+#include "runtime/opencl/context.hpp"
 
 namespace numkiln::runtime {
 namespace {
@@ -12,13 +13,19 @@ void call_backend(const Backends& backends, Context& context, const Part& part) 
   switch (context.device().kind()) {
     case DeviceKind::kCpu: return backends.cpu(static_cast<cpu::Context&>(context), part);
     case DeviceKind::kCuda: return backends.cuda(static_cast<cuda::Context&>(context), part);
+    case DeviceKind::kOpenCl: return backends.opencl(static_cast<opencl::Context&>(context), part);
   }
 }
 
 }  // namespace
 
 bool has_backend(const Job& job, DeviceKind kind) {
-  return kind == DeviceKind::kCpu ? job.backends.cpu != nullptr : job.backends.cuda != nullptr;
+  switch (kind) {
+    case DeviceKind::kCpu: return job.backends.cpu != nullptr;
+    case DeviceKind::kCuda: return job.backends.cuda != nullptr;
+    case DeviceKind::kOpenCl: return job.backends.opencl != nullptr;
+  }
+  return false;
 }
 
 void Stage::start(const Parts& parts, std::int64_t index, std::span<const Array> results) {
@@ -26,7 +33,7 @@ void Stage::start(const Parts& parts, std::int64_t index, std::span<const Array>
   part.inputs.reserve(job_.inputs.size());
   part.outputs.reserve(results.size());
   for (const Input& input : job_.inputs) {
-    part.inputs.push_back(bring(parts.of(input.array, index), input.dtype));
+    part.inputs.push_back(bring(input, parts.of(input.array, index)));
   }
   for (const Array& result : results) {
     const Array destination = parts.of(result, index);
@@ -34,7 +41,7 @@ void Stage::start(const Parts& parts, std::int64_t index, std::span<const Array>
                                ? destination
                                : worker_.allocate(result.dtype(), destination.shape()));
   }
-  part.items = leading(part.inputs.front().shape(), job_.items.size());
+  part.items = leading(part.outputs.front().shape(), job_.items.size());
   if (job_.summary.size > 0) {
     part.summary = worker_.allocate(DType::kInt64, {job_.summary.size});
     worker_.zero(part.summary);
@@ -66,18 +73,27 @@ void Stage::finish() {
   summary_ = {};
 }
 
-Array Stage::bring(const Array& array, DType dtype) {
-  if (is_usable(worker_, array, dtype)) return array;
-  // What is broadcast moves once.
-  const Array distinct = without_repeats(array);
-  if (!is_remote()) {
-    const Array converted = worker_.allocate(dtype, distinct.shape());
-    worker_.copy(distinct, converted);
-    return broadcast_to(converted, array.shape());
+Array Stage::bring(const Input& input, Array part) {
+  if (is_usable(worker_, part, input.dtype)) return part;
+  // What is broadcast moves once, and what all parts share stays for the next.
+  const Array distinct = without_repeats(part);
+  if (const auto kept = shared_inputs_.find(&input); kept != shared_inputs_.end()) {
+    return broadcast_to(kept->second, part.shape());
   }
-  const Array on_host = home_.fetch(distinct);
+  const Array brought = transfer(distinct, input.dtype);
+  if (distinct.shape() == without_repeats(input.array).shape()) shared_inputs_[&input] = brought;
+  return broadcast_to(brought, part.shape());
+}
+
+Array Stage::transfer(const Array& array, DType dtype) {
+  if (!is_remote()) {
+    Array converted = worker_.allocate(dtype, array.shape());
+    worker_.copy(array, converted);
+    return converted;
+  }
+  const Array on_host = home_.fetch(array);
   home_.wait();
-  return broadcast_to(worker_.send(on_host, dtype), array.shape());
+  return worker_.send(on_host, dtype);
 }
 
 void Stage::deliver(const Array& fetched, const Array& destination) {

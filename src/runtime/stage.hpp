@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -29,12 +30,14 @@ class Stage {
   };
 
   [[nodiscard]] bool is_remote() const { return &home_ != &worker_; }
-  Array bring(const Array& array, DType dtype);
+  Array bring(const Input& input, Array part);
+  Array transfer(const Array& array, DType dtype);
   void deliver(const Array& fetched, const Array& destination);
 
   const Job& job_;
   Context& home_;
   Context& worker_;
+  std::map<const Input*, Array> shared_inputs_;
   std::vector<Delivery> deliveries_;
   Array summary_;
   std::int64_t first_item_ = 0;

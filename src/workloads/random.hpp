@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "core/dtypes.hpp"
+#include "numkiln/array.hpp"
 
 namespace numkiln::workloads {
 
@@ -37,5 +38,8 @@ class Random {
  private:
   std::uint64_t state_;
 };
+
+/// Real or complex numbers, with each part uniform between `low` and `high`.
+Array uniform_array(DType dtype, const Shape& shape, double low, double high, Random& random);
 
 }  // namespace numkiln::workloads

@@ -43,6 +43,11 @@ class DefaultArithmetic {
 
 }  // namespace
 
+void with_default_arithmetic(FunctionRef<void()> work) {
+  const DefaultArithmetic arithmetic;
+  work();
+}
+
 void parallel_for(std::int64_t count, std::int64_t grain, RangeBody body) {
   if (count == 0) return;
   const std::int64_t threads = thread_count();

@@ -13,4 +13,7 @@ using RangeBody = FunctionRef<void(std::int64_t begin, std::int64_t end)>;
 /// flush-to-zero or another rounding.
 void parallel_for(std::int64_t count, std::int64_t grain, RangeBody body);
 
+/// Runs `work` on this thread, with the same arithmetic.
+void with_default_arithmetic(FunctionRef<void()> work);
+
 }  // namespace numkiln::cpu

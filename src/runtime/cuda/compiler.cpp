@@ -86,21 +86,27 @@ std::string read_output(const Program& program, decltype(Nvrtc::log_size) get_si
   return bytes;
 }
 
-}  // namespace
-
-Compilation prepare(const KernelSpec& spec, int capability,
-                    std::span<const runtime::SourceFile> files) {
+std::vector<std::string> options_for(int capability) {
   if (capability < kOldestCapability) {
     throw DeviceError(concat("cuda: the GPU must be sm_", kOldestCapability,
                              " or later, but is sm_", capability));
   }
-  Compilation compilation{source_of(spec),
-                          runtime::with_includes(spec.file, files),
-                          {"--std=c++20", concat("--gpu-architecture=sm_", capability),
-                           "--device-as-default-execution-space"}};
+  std::vector<std::string> options{"--std=c++20", concat("--gpu-architecture=sm_", capability),
+                                   "--device-as-default-execution-space"};
   // From 12.9 on, NVRTC would keep a second cache of its own.
-  if (nvrtc().version >= 1290) compilation.options.emplace_back("--no-cache");
-  return compilation;
+  if (nvrtc().version >= 1290) options.emplace_back("--no-cache");
+  return options;
+}
+
+}  // namespace
+
+Compilation prepare(const KernelSpec& spec, int capability,
+                    std::span<const runtime::SourceFile> files) {
+  return {source_of(spec), runtime::with_includes(spec.file, files), options_for(capability)};
+}
+
+Compilation prepare(const runtime::GeneratedKernel& kernel, int capability) {
+  return {kernel.in_dialect("runtime/device/dialect.cuh"), {}, options_for(capability)};
 }
 
 Compiled compile(const Compilation& compilation) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/cuda/kernel.hpp"
+#include "runtime/generated_kernel.hpp"
 #include "runtime/kernel_sources.hpp"
 
 namespace numkiln::cuda {
@@ -25,6 +26,8 @@ struct Compiled {
 
 Compilation prepare(const KernelSpec& spec, int capability,
                     std::span<const runtime::SourceFile> files = runtime::embedded_sources());
+
+Compilation prepare(const runtime::GeneratedKernel& kernel, int capability);
 
 /// Needs no GPU. Throws DeviceError with the compiler's log.
 Compiled compile(const Compilation& compilation);

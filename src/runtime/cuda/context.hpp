@@ -1,15 +1,15 @@
 #pragma once
 
-#include "runtime/context.hpp"
+#include "runtime/accelerator.hpp"
 #include "runtime/cuda/kernel.hpp"
 #include "runtime/cuda/runtime.hpp"
 
 namespace numkiln::cuda {
 
 /// Work on one stream of one GPU.
-class Context : public runtime::Context {
+class Context : public runtime::Accelerator {
  public:
-  using runtime::Context::Context;
+  using runtime::Accelerator::Accelerator;
 
   [[nodiscard]] virtual const Properties& properties() const = 0;
 

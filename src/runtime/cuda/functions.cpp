@@ -1,22 +1,17 @@
 #include "runtime/cuda/functions.hpp"
 
-#include <mutex>
 #include <string>
-#include <unordered_map>
+#include <utility>
 
 #include "core/text.hpp"
 #include "runtime/cuda/api.hpp"
 #include "runtime/cuda/compiler.hpp"
 #include "runtime/cuda/runtime.hpp"
 #include "runtime/kernel_cache.hpp"
+#include "runtime/once_map.hpp"
 
 namespace numkiln::cuda {
 namespace {
-
-struct Slot {
-  std::mutex mutex;
-  CUfunction function = nullptr;
-};
 
 /// A kernel always lists its constants in one order, so their values are enough.
 std::string identity_of(const KernelSpec& spec, int index) {
@@ -29,18 +24,12 @@ std::string identity_of(const KernelSpec& spec, int index) {
   return identity;
 }
 
-Slot& slot_for(const KernelSpec& spec, int index) {
-  static std::mutex mutex;
-  static auto& slots = *new std::unordered_map<std::string, Slot>;  // outlives every thread
-  std::string identity = identity_of(spec, index);
-  const std::scoped_lock lock(mutex);
-  return slots[std::move(identity)];
-}
-
-CUfunction load(const KernelSpec& spec, const Properties& gpu) {
+template <class Source>
+CUfunction load(const Source& source, std::string_view entry, int index) {
+  const Properties& gpu = inventory().gpus[static_cast<std::size_t>(index)];
   int driver_version = 0;
   check(cudaDriverGetVersion(&driver_version), "read the driver's version");
-  const Compilation compilation = prepare(spec, gpu.capability);
+  const Compilation compilation = prepare(source, gpu.capability);
   const std::string cubin = runtime::KernelCache::for_user().get(
       cache_key(compilation, concat(gpu.name, ", driver ", driver_version)),
       [&] { return compile(compilation).cubin; });
@@ -48,7 +37,7 @@ CUfunction load(const KernelSpec& spec, const Properties& gpu) {
   CUmodule module = nullptr;
   check(driver().load_module(&module, cubin.data()), "load a kernel");
   CUfunction function = nullptr;
-  check(driver().get_function(&function, module, std::string(spec.entry).c_str()), "find a kernel");
+  check(driver().get_function(&function, module, std::string(entry).c_str()), "find a kernel");
   int static_bytes = 0;
   check(driver().get_attribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function),
         "read a kernel's shared memory");
@@ -61,12 +50,14 @@ CUfunction load(const KernelSpec& spec, const Properties& gpu) {
 }  // namespace
 
 CUfunction function_for(const KernelSpec& spec, int index) {
-  Slot& slot = slot_for(spec, index);
-  const std::scoped_lock lock(slot.mutex);
-  if (slot.function == nullptr) {
-    slot.function = load(spec, inventory().gpus[static_cast<std::size_t>(index)]);
-  }
-  return slot.function;
+  static auto& loaded = *new runtime::OnceMap<std::string, CUfunction>;  // outlives every thread
+  return loaded.get(identity_of(spec, index), [&] { return load(spec, spec.entry, index); });
+}
+
+CUfunction function_for(const runtime::GeneratedKernel& kernel, int index) {
+  static auto& loaded = *new runtime::OnceMap<std::pair<const void*, int>, CUfunction>;
+  return loaded.get({&kernel, index},
+                    [&] { return load(kernel, runtime::GeneratedKernel::kEntry, index); });
 }
 
 }  // namespace numkiln::cuda

@@ -1,9 +1,11 @@
 // cuda::Context on a real stream.
 
+#include <array>
 #include <map>
 #include <mutex>
 #include <vector>
 
+#include "core/buffer.hpp"
 #include "core/shapes.hpp"
 #include "core/views.hpp"
 #include "runtime/cpu/copy.hpp"
@@ -83,6 +85,21 @@ class StreamContext : public Context {
     pinned_.clear();
   }
 
+  void launch_generated(const runtime::GeneratedKernel& kernel, std::int64_t blocks,
+                        std::span<const Array* const> arrays,
+                        std::span<const std::uint64_t> words) override {
+    std::array<void*, runtime::GeneratedKernel::kMaxArrays> addresses;
+    std::array<void*, runtime::GeneratedKernel::kMaxArrays + 1> parameters;
+    for (std::size_t at = 0; at < arrays.size(); ++at) {
+      addresses.at(at) = detail::ArrayAccess::buffer(*arrays[at])->address();
+      parameters[at] = static_cast<void*>(&addresses[at]);
+    }
+    parameters[arrays.size()] = const_cast<std::uint64_t*>(words.data());
+    const CurrentGpu current(index());
+    enqueue(function_for(kernel, index()), {blocks, runtime::GeneratedKernel::kThreads},
+            parameters.data());
+  }
+
  protected:
   [[nodiscard]] int index() const { return device().index(); }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
@@ -95,9 +112,13 @@ class StreamContext : public Context {
   void launch_untyped(const KernelSpec& spec, const Grid& grid, const void* arguments) override {
     const CurrentGpu current(index());
     void* parameter = const_cast<void*>(arguments);
-    check(driver().launch(function_for(spec, index()), static_cast<unsigned>(grid.blocks), 1, 1,
+    enqueue(function_for(spec, index()), grid, &parameter);
+  }
+
+  void enqueue(CUfunction function, const Grid& grid, void** parameters) {
+    check(driver().launch(function, static_cast<unsigned>(grid.blocks), 1, 1,
                           static_cast<unsigned>(grid.threads), 1, 1,
-                          static_cast<unsigned>(grid.shared_bytes), stream_, &parameter, nullptr),
+                          static_cast<unsigned>(grid.shared_bytes), stream_, parameters, nullptr),
           "launch a kernel");
   }
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "expression/loop.hpp"
+
+namespace numkiln::expression {
+
+/// Cuts a loop into blocks, each a few rows of a stretch of the last axis.
+struct Tiling {
+  /// No block has more than `block` elements.
+  Tiling(const Loop& loop, std::int64_t block);
+
+  /// The axis along which the rows lie, if a block can have several.
+  int row_axis = Loop::kNoAxis;
+  /// The extent of a whole block along each axis, and the number of blocks.
+  Shape extents;
+  Shape counts;
+};
+
+}  // namespace numkiln::expression

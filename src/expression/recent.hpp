@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace numkiln::expression {
+
+/// Keeps what one thread made lately. Having no lock, it is cheap and survives a fork.
+template <class Value>
+class Recent {
+ public:
+  template <class Make>
+  std::shared_ptr<Value> get(std::string_view key, const Make& make) {
+    if (const auto found = values_.find(key); found != values_.end()) return found->second;
+    auto made = std::make_shared<Value>(make());
+    if (values_.size() == kCapacity) values_.clear();
+    values_.emplace(key, made);
+    return made;
+  }
+
+ private:
+  static constexpr std::size_t kCapacity = 256;
+
+  std::map<std::string, std::shared_ptr<Value>, std::less<>> values_;
+};
+
+}  // namespace numkiln::expression
