@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import calls, solve_cpu, solve_gpu
+from . import calls, formulas_cpu, formulas_gpu, solve_cpu, solve_gpu
 from .machine import Machine
 from .report import Section, publish
 
@@ -15,6 +15,9 @@ SECTIONS: dict[str, Callable[[Machine], Section | None]] = {
     "solve-cpu": solve_cpu.measure,
     "solve-threads": solve_cpu.measure_threads,
     "calls": calls.measure,
+    "formulas-gpu": formulas_gpu.measure,
+    "formulas-cpu": formulas_cpu.measure,
+    "formula-calls": calls.measure_formula,
 }
 ROOT = Path(__file__).resolve().parent.parent
 

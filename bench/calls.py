@@ -1,4 +1,4 @@
-"""What a call costs beyond its arithmetic: two systems from Python, and a shape's first use."""
+"""What a call costs beyond its arithmetic: small calls from Python, and a shape's first use."""
 
 import functools
 import os
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -83,3 +84,30 @@ def measure(machine: Machine) -> Section:
         return {"text": f"{machine.cpu.name}.\n\n{small_calls(machine)}", "chart": None}
     heading = f"{machine.cpu.name} and {machine.gpu.name}."
     return {"text": f"{heading}\n\n{small_calls(machine)}\n\n{first_calls()}", "chart": None}
+
+
+def measure_formula(machine: Machine) -> Section:
+    """sin(x + y) on 4,096 float32 in [0, 1000]."""
+    x, y = 1000 * machine.uniform("float32", 2 * 4 * 4096).reshape(2, -1)
+    rivals = [("NumPy, CPU", np.sin, x, y, lambda: None)]
+    if machine.gpu and (torch := machine.torch):
+        tensors = torch.from_numpy(x).cuda(), torch.from_numpy(y).cuda()
+        rivals.append(("PyTorch, GPU", torch.sin, *tensors, torch.cuda.synchronize))
+
+    def ours(x: Any, y: Any) -> Any:
+        return nk.evaluate("sin(x + y)", {"x": x, "y": y})
+
+    def peer(sine: Callable[[Any], Any], x: Any, y: Any) -> Any:
+        return sine(x + y)
+
+    rows = []
+    for name, sine, a, b, wait in rivals:
+        works = [functools.partial(ours, a, b), functools.partial(peer, sine, a, b)]
+        if not nk.compare(works[0](), works[1](), atol=1e-6):
+            raise AssertionError(f"numkiln and {name} disagree")
+        times = medians_in_turn(works, runs=101, calls=200, wait=wait)
+        microseconds = [f"{seconds * 1e6:.1f}" for seconds in times]
+        rows.append([name, *microseconds, f"**{times[1] / times[0]:.2f}**"])
+    heading = f"{machine.cpu.name} and {machine.gpu.name}" if machine.gpu else machine.cpu.name
+    header = ["Arrays and peer", "numkiln, µs", "Peer, µs", "Ratio"]
+    return {"text": f"{heading}.\n\n{table(header, rows)}", "chart": None}

@@ -47,8 +47,11 @@ class Limits:
 class Machine:
     def __init__(self, modules: Path) -> None:
         self._modules = modules
-        self.cpu, *gpus = nk.devices()
-        self.gpu = gpus[0] if gpus else None
+        self.cpu, *others = nk.devices()
+        self.gpu = next((device for device in others if str(device) == "cuda:0"), None)
+        # The same card through OpenCL.
+        twins = [device for device in others if self.gpu and device.name == self.gpu.name]
+        self.opencl = next((device for device in twins if str(device).startswith("opencl")), None)
 
     def function(self, module: str, name: str, result: Any) -> Any:
         """A function of a native module, or None if that was not built."""

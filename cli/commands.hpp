@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "cli/results.hpp"
 
 namespace numkiln::cli {
 
@@ -13,16 +16,44 @@ void list_devices(bool json);
 struct SolveFlags {
   std::string a;
   std::string b;
-  /// Standard output if there is none.
-  std::optional<std::string> output;
-  std::string device = "auto";
   bool vector = false;
-  bool json = false;
+  ResultFlags result;
 };
 
 void solve_files(const SolveFlags& flags);
 
+struct EvalFlags {
+  std::string formula;
+  /// Each is name=file or name=number.
+  std::vector<std::string> variables;
+  ResultFlags result;
+};
+
+void evaluate_files(const EvalFlags& flags);
+
+struct KernelFlags {
+  std::optional<std::string> source;
+  std::optional<std::string> binary;
+  std::string options;
+  std::string device = "opencl";
+  std::optional<std::string> save;
+  std::optional<std::string> save_raw;
+  /// Without one, the program is only built.
+  std::string name;
+  std::vector<std::string> arguments;
+  Shape global_size;
+  Shape local_size;
+  std::vector<std::string> expect;
+  double atol = 0;
+  double rtol = 0;
+  bool json = false;
+};
+
+void run_kernel(const KernelFlags& flags);
+
 struct DemoFlags {
+  bool systems = true;
+  bool formulas = true;
   /// Without one, a batch of 2 and a large one.
   std::optional<std::int64_t> batch;
   std::int64_t order = 6;

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/values.hpp"
 #include "core/text.hpp"
 #include "numkiln/numkiln.hpp"
 
@@ -46,17 +47,72 @@ void add_devices(CLI::App& app, bool& json) {
   command.callback([&] { list_devices(json); });
 }
 
+void add_result_flags(CLI::App& command, ResultFlags& flags) {
+  CLI::Option* const output =
+      command.add_option("-o,--output", flags.output,
+                         "Write the result to this .npy file, not as text to standard output");
+  command.add_option("--device", flags.device, "auto (the default), or one of `numkiln devices`")
+      ->check(parsed_by([](const std::string& text) { return DeviceChoice(text); }));
+  command.add_flag("--json", flags.json, kJsonHelp)->needs(output);
+}
+
 void add_solve(CLI::App& app, SolveFlags& flags) {
   CLI::App& command = *app.add_subcommand("solve", "Solve a batch of linear systems a x = b");
   command.add_option("a", flags.a, "Matrices (..., n, n), as .npy")->required();
   command.add_option("b", flags.b, "Right-hand sides (..., n, k) or (n,), as .npy")->required();
-  CLI::Option* const output = command.add_option(
-      "-o,--output", flags.output, "Write x to this .npy file, not as text to standard output");
   command.add_flag("--vector", flags.vector, "b is a batch of vectors (..., n)");
-  command.add_option("--device", flags.device, "auto (the default), cpu, cuda or cuda:N")
-      ->check(parsed_by([](const std::string& text) { return DeviceChoice(text); }));
-  command.add_flag("--json", flags.json, kJsonHelp)->needs(output);
+  add_result_flags(command, flags.result);
   command.callback([&] { solve_files(flags); });
+}
+
+void add_eval(CLI::App& app, EvalFlags& flags) {
+  CLI::App& command = *app.add_subcommand("eval", "Evaluate a formula on arrays, in one pass");
+  command
+      .add_option("formula", flags.formula,
+                  "Such as 'sin(x + y)'. Put one that starts with - in brackets")
+      ->required();
+  command.add_option("variables", flags.variables, "Each as name=file.npy or name=number");
+  add_result_flags(command, flags.result);
+  command.callback([&] { evaluate_files(flags); });
+}
+
+void add_kernel(CLI::App& app, KernelFlags& flags) {
+  CLI::App& command = *app.add_subcommand("kernel", "Build, save, run and check an OpenCL kernel");
+  CLI::Option* const name = command.add_option(
+      "name", flags.name, "The kernel to run. Without it, the kernels are listed");
+  command.add_option("arguments", flags.arguments,
+                     "Each as file.npy, a number, type=number, out[:type][:shape][=file.npy], "
+                     "inout=file.npy or local=bytes");
+  CLI::Option* const source = command.add_option("--source", flags.source, "A file of OpenCL C");
+  command
+      .add_option("--binary", flags.binary, "A file from --save, or from the device's own tools")
+      ->excludes(source);
+  command.add_option("--options", flags.options, "For the compiler, as in --options='-D N=4'");
+  command.add_option("--device", flags.device, "opencl (the default) or opencl:N")
+      ->check(parsed_by(Device::parse));
+  command.add_option("--save", flags.save, "Write the binary here, with a checksum");
+  command.add_option("--save-raw", flags.save_raw, "Write the driver's binary alone here");
+  const auto add_size = [&](const char* flag, Shape& size, const char* help) {
+    command
+        .add_option_function<std::string>(
+            flag, [&size](const std::string& text) { size = parse_extents(text); }, help)
+        ->needs(name);
+  };
+  add_size("--global-size", flags.global_size,
+           "Such as 4096 or 64x64; by default, the size of the first output");
+  add_size("--local-size", flags.local_size, "Of a work group; by default, the driver chooses");
+  CLI::Option* const expect =
+      command.add_option("--expect", flags.expect, "The values of the next output, as .npy")
+          ->allow_extra_args(false)
+          ->needs(name);
+  command.add_option("--atol", flags.atol, "The absolute tolerance (0)")
+      ->check(CLI::NonNegativeNumber)
+      ->needs(expect);
+  command.add_option("--rtol", flags.rtol, "The relative tolerance (0)")
+      ->check(CLI::NonNegativeNumber)
+      ->needs(expect);
+  command.add_flag("--json", flags.json, kJsonHelp);
+  command.callback([&] { run_kernel(flags); });
 }
 
 void add_demo(CLI::App& app, DemoFlags& flags) {
@@ -71,7 +127,13 @@ void add_demo(CLI::App& app, DemoFlags& flags) {
   solve.add_option("--order", flags.order, "The unknowns in each (6)")->transform(positive_count());
   solve.add_option("--rhs", flags.right_hand_sides, "The right-hand sides of each (1)")
       ->transform(positive_count());
-  command.callback([&] { run_demo(flags); });
+  CLI::App& eval = *command.add_subcommand("eval", "Only the formula and the geometry, in float32");
+  eval.fallthrough();
+  command.callback([&] {
+    flags.systems = !eval.parsed();
+    flags.formulas = !solve.parsed();
+    run_demo(flags);
+  });
 }
 
 int run(int count, char** arguments) {
@@ -80,14 +142,21 @@ int run(int count, char** arguments) {
   app.require_subcommand(0, 1);
   bool devices_json = false;
   SolveFlags solve_flags;
+  EvalFlags eval_flags;
+  KernelFlags kernel_flags;
   DemoFlags demo_flags;
   add_devices(app, devices_json);
   add_solve(app, solve_flags);
+  add_eval(app, eval_flags);
+  add_kernel(app, kernel_flags);
   add_demo(app, demo_flags);
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongCall;
+  } catch (const WrongCall& error) {
+    std::cerr << error.what() << "\nRun with --help for more information.\n";
+    return kWrongCall;
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

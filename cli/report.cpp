@@ -35,6 +35,12 @@ Json Json::string(std::string_view text) {
 
 Json Json::number(double value) { return Json(std::isfinite(value) ? to_text(value) : "null"); }
 
+Json Json::integers(const Shape& values) {
+  std::vector<Json> items;
+  for (const std::int64_t value : values) items.push_back(integer(value));
+  return list(items);
+}
+
 Json Json::list(const std::vector<Json>& items) {
   std::string text;
   for (const Json& item : items) text += concat(text.empty() ? "" : ", ", item.text());

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "numkiln/shape.hpp"
+
 namespace numkiln::cli {
 
 /// A JSON value, held as its text.
@@ -17,6 +19,7 @@ class Json {
   static Json number(double value);
   static Json integer(long long value) { return Json(std::to_string(value)); }
   static Json boolean(bool value) { return Json(value ? "true" : "false"); }
+  static Json integers(const Shape& values);
   static Json list(const std::vector<Json>& items);
   static Json object(const std::vector<std::pair<std::string_view, Json>>& members);
 

@@ -11,8 +11,12 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/call.cpp
   bindings/dlpack.cpp
   bindings/errors.cpp
+  bindings/expression.cpp
   bindings/linalg.cpp
-  bindings/module.cpp)
+  bindings/module.cpp
+  bindings/operands.cpp
+  bindings/program.cpp
+  bindings/torch_tensors.cpp)
 target_include_directories(_core PRIVATE .)
 target_link_libraries(_core PRIVATE numkiln_private)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

@@ -2,6 +2,10 @@ include(GoogleTest)
 
 add_executable(numkiln_tests
   core/array_test.cpp
+  expression/accuracy_test.cpp
+  expression/geometry_test.cpp
+  expression/layouts_test.cpp
+  expression/mistakes_test.cpp
   io/npy_test.cpp
   linalg/accuracy_test.cpp
   linalg/errors_test.cpp
@@ -10,8 +14,10 @@ add_executable(numkiln_tests
   linalg/layout_test.cpp
   linalg/plan_test.cpp
   linalg/reference.cpp
+  program/program_test.cpp
   runtime/block_pool_test.cpp
   runtime/kernel_cache_test.cpp
+  runtime/opencl_test.cpp
   runtime/placement_test.cpp
   runtime/threads_test.cpp
   support/arrays.cpp
@@ -26,11 +32,18 @@ set_source_files_properties(linalg/accuracy_test.cpp PROPERTIES
 
 if(NUMKILN_HAS_CUDA)
   target_sources(numkiln_tests PRIVATE
+    expression/kernels_cuda_test.cpp
     linalg/kernels_cuda_test.cpp
     runtime/compiler_cuda_test.cpp
     runtime/stream_cuda_test.cpp)
   target_link_libraries(numkiln_tests PRIVATE CUDA::cudart_static)
 endif()
+
+add_library(mock_opencl MODULE support/mock_opencl.cpp)
+target_include_directories(mock_opencl PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(mock_opencl PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(mock_opencl PROPERTIES
+  OUTPUT_NAME OpenCL SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY mock CXX_VISIBILITY_PRESET default)
 
 # Debian keeps the reference implementations in folders of their own. The system's liblapack may be
 # OpenBLAS, which is wrong on subnormal pivots.

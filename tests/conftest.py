@@ -7,6 +7,8 @@ from hypothesis import settings
 import numkiln as nk
 
 ROOT = Path(__file__).resolve().parent.parent
+# Beside a GPU, PoCL is the second.
+OPENCL = ["opencl:0", "opencl:1"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -33,11 +35,30 @@ def radar_systems():
     return folder
 
 
+def present(name):
+    if name not in map(str, nk.devices()):
+        pytest.skip(f"there is no {name}")
+    return name
+
+
 @pytest.fixture(scope="session")
 def gpu():
-    if len(nk.devices()) < 2:
-        pytest.skip("there is no GPU")
-    return "cuda:0"
+    return present("cuda:0")
+
+
+@pytest.fixture(scope="session", params=OPENCL)
+def opencl(request):
+    return present(request.param)
+
+
+@pytest.fixture(scope="session", params=["cuda:0", *OPENCL])
+def accelerator(request):
+    return present(request.param)
+
+
+@pytest.fixture(scope="session", params=["cpu", "cuda:0", *OPENCL])
+def any_device(request):
+    return present(request.param)
 
 
 @pytest.fixture(scope="session", params=["cpu", "gpu"])

@@ -31,7 +31,7 @@ Array lend_until_idle(const Array& array, bool writable) {
 }
 
 Array as_array(nb::handle object, nb::handle device, bool writable) {
-  const Call call("asarray", {{"array", object}}, {});
+  const Call call("asarray", {{"array", object}}, {.keeps_arrays = true});
   const Array& given = call[0];
   const Device target =
       device.is_none() ? given.device() : Device::parse(nb::cast<std::string>(nb::str(device)));
@@ -52,6 +52,9 @@ nb::object numpy_of(const Array& array) {
 }
 
 nb::object dlpack_of(const Array& array, nb::handle stream, const nb::kwargs& options) {
+  if (array.device().kind() == DeviceKind::kOpenCl) {
+    throw nb::buffer_error("an array on an OpenCL device cannot be shared; copy it with .numpy()");
+  }
   if (array.device() != Device::cpu()) {
     // -1 asks for no ordering, and 1 is the default stream's handle.
     const auto consumer = stream.is_none() ? 1 : nb::cast<std::intptr_t>(stream);
@@ -59,6 +62,13 @@ nb::object dlpack_of(const Array& array, nb::handle stream, const nb::kwargs& op
     cuda::hand_over(array, consumer == -1 ? nullptr : reinterpret_cast<void*>(consumer));
   }
   return to_dlpack_producer(array).attr("__dlpack__")(**options);
+}
+
+nb::object dlpack_device_of(const Array& array) {
+  constexpr int kDlpackOpenCl = 4;
+  if (array.device().kind() == DeviceKind::kOpenCl)
+    return nb::make_tuple(kDlpackOpenCl, array.device().index());
+  return to_dlpack_producer(array).attr("__dlpack_device__")();
 }
 
 nb::object implicit_numpy_of(const Array& array, nb::handle dtype, nb::handle copy) {
@@ -103,8 +113,7 @@ void bind_array_type(nb::module_& module) {
       .def("numpy", numpy_of, "The elements as a NumPy array: a view on the CPU, else a copy.")
       .def("__array__", implicit_numpy_of, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack__", dlpack_of, nb::kw_only(), "stream"_a = nb::none(), "options"_a)
-      .def("__dlpack_device__",
-           [](const Array& array) { return to_dlpack_producer(array).attr("__dlpack_device__")(); })
+      .def("__dlpack_device__", dlpack_device_of)
       .def("__repr__", [](const Array& array) {
         return concat("<numkiln.Array ", array.shape(), " of ", array.dtype(), " on ",
                       array.device(), ">");

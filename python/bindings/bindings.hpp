@@ -10,6 +10,8 @@ namespace nb = nanobind;
 
 void translate_errors();
 void bind_array_type(nb::module_& module);
+void bind_expression(nb::module_& module);
 void bind_linalg(nb::module_& module);
+void bind_program(nb::module_& module);
 
 }  // namespace numkiln::python

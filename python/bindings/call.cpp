@@ -3,7 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
-#include "bindings/dlpack.hpp"
+#include "bindings/torch_tensors.hpp"
 #include "core/buffer.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
@@ -25,8 +25,8 @@ DeviceChoice to_device_choice(nb::handle device) {
   return {nb::cast<std::string>(nb::str(device))};
 }
 
-Call::Call(const char* function, std::initializer_list<Argument> inputs, const Keywords& keywords)
-    : function_(function), given_out_(keywords.out) {
+Call::Call(const char* function, std::vector<Argument> arguments, const Keywords& keywords)
+    : function_(function), arguments_(std::move(arguments)), has_out_(!keywords.out.is_none()) {
   execution_.device = to_device_choice(keywords.device);
   if (!keywords.progress.is_none()) {
     if (PyCallable_Check(keywords.progress.ptr()) == 0) {
@@ -39,37 +39,60 @@ Call::Call(const char* function, std::initializer_list<Argument> inputs, const K
       });
     };
   }
-  inputs_.reserve(inputs.size());
-  if (!import_plain(inputs)) or_sleep_at_exit([&] { import_through_exchange(inputs); });
-  if (out_) known_results_.emplace_back(*out_, nb::borrow(given_out_));
+  if (has_out_) arguments_.emplace_back("out", keywords.out, Access::kWrite);
+  arrays_.reserve(arguments_.size());
+  or_sleep_at_exit([&] {
+    if (!import_ordinary(keywords.keeps_arrays)) import_through_exchange();
+  });
+  if (has_out_) known_results_.emplace_back(arrays_.back(), arguments_.back().value);
 }
 
 Call::~Call() {
-  if (!must_wait_) return;
+  if (!must_wait_for_) return;
   try {
     const WithoutGil unlocked;
-    runtime::open_context(inputs_.front().device(), execution_.stream)->wait();
+    runtime::open_context(*must_wait_for_, execution_.stream)->wait();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next use of the GPU reports it
   }
 }
 
-bool Call::import_plain(std::initializer_list<Argument> inputs) {
-  for (const Argument& input : inputs) {
-    auto array =
-        is_plain_numpy(input.value) ? import_array(input.value, Access::kRead) : std::nullopt;
-    if (!array) return false;
-    inputs_.push_back(*std::move(array));
+bool Call::import_ordinary(bool keeps_arrays) {
+  std::optional<std::size_t> torch_leader;
+  for (const auto& [name, value, access] : arguments_) {
+    std::optional<Array> array;
+    if (is_plain_numpy(value)) {
+      array = import_array(value, access);
+    } else if (nb::isinstance<Array>(value)) {
+      array = import_array(value, access);
+      returns_own_arrays_ = true;
+    } else if (access == Access::kRead && !keeps_arrays) {
+      array = view_plain_tensor(value);
+      if (!torch_leader || arrays_[*torch_leader].device() == Device::cpu())
+        torch_leader = arrays_.size();
+    }
+    if (!array || (torch_leader && returns_own_arrays_)) return false;
+    arrays_.push_back(*std::move(array));
   }
-  if (given_out_.is_none()) return true;
-  if (is_plain_numpy(given_out_)) out_ = import_array(given_out_, Access::kWrite);
-  return out_.has_value();
+  if (torch_leader) follow_torch(*torch_leader);
+  return true;
 }
 
-void Call::import_through_exchange(std::initializer_list<Argument> inputs) {
+void Call::follow_torch(std::size_t leader) {
+  const Device device = arrays_[leader].device();
+  if (device != Device::cpu()) execution_.stream = current_torch_stream(device);
+  execution_.allocate = [this, leader](DType dtype, const Shape& shape, Device /*device*/) {
+    return with_gil([&] {
+      return known_results_
+          .emplace_back(new_tensor(arguments_[leader].value, arrays_[leader], dtype, shape))
+          .first;
+    });
+  };
+}
+
+void Call::import_through_exchange() {
   nb::list values;
-  for (const Argument& input : inputs) values.append(input.value);
-  exchange_ =
-      nb::module_::import_("numkiln._exchange").attr("Exchange")(function_, values, given_out_);
+  for (const Argument& argument : arguments_) values.append(argument.value);
+  exchange_ = nb::module_::import_("numkiln._exchange").attr("Exchange")(function_, values);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds a stream as an integer
   execution_.stream = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(exchange_.attr("stream")));
   if (nb::cast<bool>(exchange_.attr("allocates"))) {
@@ -78,26 +101,25 @@ void Call::import_through_exchange(std::initializer_list<Argument> inputs) {
     };
   }
 
-  inputs_.clear();
-  for (const auto& [name, value] : inputs) {
-    auto array = import_array(exchange_.attr("input")(name, value), Access::kRead);
+  arrays_.clear();
+  for (const auto& [name, value, access] : arguments_) {
+    auto array = import_array(
+        exchange_.attr(access == Access::kRead ? "input" : "output")(name, value), access);
+    if (!array && access == Access::kWrite) {
+      throw ArgumentError(concat(function_, ": ", name,
+                                 " must be writable, hold numbers in this machine's ",
+                                 "byte order, and have strides of whole elements"));
+    }
     if (!array) {
-      const nb::object type = nb::getattr(value, "dtype", nb::str("another type"));
+      const nb::object type = nb::getattr(value, "dtype", nb::inst_name(value));
       throw DTypeError(concat(
           function_, ": ", name, " must hold booleans, or integer, real or complex ",
           "numbers up to double precision, but holds ", nb::cast<std::string>(nb::str(type))));
     }
-    inputs_.push_back(*std::move(array));
+    arrays_.push_back(*std::move(array));
   }
-  if (!given_out_.is_none()) {
-    out_ = import_array(exchange_.attr("output")(given_out_), Access::kWrite);
-    if (!out_) {
-      throw ArgumentError(concat(function_,
-                                 ": out must be writable, hold numbers in this machine's ",
-                                 "byte order, and have strides of whole elements"));
-    }
-  }
-  must_wait_ = nb::cast<bool>(exchange_.attr("must_wait"));
+  if (const nb::object gpu = exchange_.attr("must_wait_for"); !gpu.is_none())
+    must_wait_for_ = Device::cuda(nb::cast<int>(gpu));
 }
 
 Array Call::allocate(DType dtype, const Shape& shape, Device device) {
@@ -113,8 +135,10 @@ nb::object Call::wrap(const Array& result) const {
   for (const auto& [array, object] : known_results_) {
     if (detail::ArrayAccess::buffer(array) == detail::ArrayAccess::buffer(result)) return object;
   }
-  return or_sleep_at_exit(
-      [&] { return exchange_.is_valid() ? exchange_.attr("wrap")(result) : to_numpy(result); });
+  return or_sleep_at_exit([&]() -> nb::object {
+    if (exchange_.is_valid()) return exchange_.attr("wrap")(result);
+    return returns_own_arrays_ ? nb::cast(result) : to_numpy(result);
+  });
 }
 
 }  // namespace numkiln::python

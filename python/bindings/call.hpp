@@ -1,23 +1,27 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "bindings/bindings.hpp"
+#include "bindings/dlpack.hpp"
 #include "numkiln/execution.hpp"
 
 namespace numkiln::python {
 
 /// One call from Python: brings its arrays in, runs it without the GIL, and hands its results back
-/// as the kind of array that came. Plain NumPy arrays never leave C++; for all others,
-/// numkiln/_exchange.py knows each library's streams and allocator.
+/// as the kind of array that came. Ordinary arrays of NumPy, PyTorch and numkiln never leave C++;
+/// for all others, numkiln/_exchange.py knows each library's streams and allocator.
 class Call {
  public:
   struct Argument {
+    Argument(const char* label, nb::handle array, Access use = Access::kRead)
+        : name(label), value(nb::borrow(array)), access(use) {}
+
     const char* name;
-    nb::handle value;
+    nb::object value;
+    Access access;
   };
 
   /// The keywords that functions share. Each may be None, or left out.
@@ -25,15 +29,19 @@ class Call {
     nb::handle device = nb::none();
     nb::handle progress = nb::none();
     nb::handle out = nb::none();
+    /// Whether the arrays must stay valid after the call.
+    bool keeps_arrays = false;
   };
 
-  Call(const char* function, std::initializer_list<Argument> inputs, const Keywords& keywords);
+  Call(const char* function, std::vector<Argument> arguments, const Keywords& keywords);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call();
 
-  const Array& operator[](std::size_t input) const { return inputs_[input]; }
-  [[nodiscard]] const std::optional<Array>& out() const { return out_; }
+  const Array& operator[](std::size_t input) const { return arrays_[input]; }
+  [[nodiscard]] std::optional<Array> out() const {
+    return has_out_ ? std::optional(arrays_.back()) : std::nullopt;
+  }
   [[nodiscard]] const Execution& execution() const { return execution_; }
 
   /// Returns the results of `work` as Python objects: one, or a tuple.
@@ -52,19 +60,23 @@ class Call {
   }
 
  private:
-  bool import_plain(std::initializer_list<Argument> inputs);
-  void import_through_exchange(std::initializer_list<Argument> inputs);
+  bool import_ordinary(bool keeps_arrays);
+  void follow_torch(std::size_t leader);
+  void import_through_exchange();
   Array allocate(DType dtype, const Shape& shape, Device device);
   [[nodiscard]] nb::object wrap(const Array& result) const;
 
   const char* function_;
-  nb::handle given_out_;
-  std::vector<Array> inputs_;
-  std::optional<Array> out_;
+  /// `out` comes last.
+  std::vector<Argument> arguments_;
+  std::vector<Array> arrays_;
+  bool has_out_;
   Execution execution_;
-  /// Invalid if every array is a plain NumPy array.
+  /// Invalid if every array is an ordinary one.
   nb::object exchange_;
-  bool must_wait_ = false;
+  bool returns_own_arrays_ = false;
+  /// The GPU whose work must end before the arguments are let go.
+  std::optional<Device> must_wait_for_;
   /// Results that are Python objects already.
   std::vector<std::pair<Array, nb::object>> known_results_;
 };

@@ -36,7 +36,9 @@ void bind_all(nb::module_& module) {
   nb::set_leak_warnings(false);
   translate_errors();
   bind_array_type(module);
+  bind_expression(module);
   bind_linalg(module);
+  bind_program(module);
   module.def("version", version);
   module.def("read", read_file);
   module.def("write", write_file, nb::arg(), nb::arg().none());

@@ -19,6 +19,7 @@ from ._errors import (
     LinAlgError,
     OutOfMemoryError,
 )
+from ._expression import Planes, cos_angle, distance, evaluate, interp, norm
 from ._linalg import (
     LuFactors,
     LuFactorsWithInfo,
@@ -30,6 +31,7 @@ from ._linalg import (
     solve,
     solve_ex,
 )
+from ._program import Comparison, Program, compare, local_memory, output
 
 __version__ = _core.version()
 
@@ -37,6 +39,7 @@ __all__ = [
     "ArgumentError",
     "Array",
     "CancelledError",
+    "Comparison",
     "DTypeError",
     "Device",
     "DeviceError",
@@ -46,13 +49,23 @@ __all__ = [
     "LuFactors",
     "LuFactorsWithInfo",
     "OutOfMemoryError",
+    "Planes",
+    "Program",
     "Solution",
     "asarray",
+    "compare",
+    "cos_angle",
     "devices",
+    "distance",
+    "evaluate",
+    "interp",
+    "local_memory",
     "lu_factor",
     "lu_factor_ex",
     "lu_solve",
     "lu_solve_ex",
+    "norm",
+    "output",
     "read",
     "solve",
     "solve_ex",

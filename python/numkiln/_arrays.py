@@ -12,7 +12,7 @@ from ._types import AnyArray
 
 
 def devices() -> list[Device]:
-    """The devices that are present, the CPU first."""
+    """The devices that are present: the CPU, then those of CUDA, then those of OpenCL."""
     return _core.devices()
 
 

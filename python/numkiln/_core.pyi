@@ -55,3 +55,46 @@ def lu_solve(
     out: object,
     /,
 ) -> Any: ...
+def evaluate(
+    formula: str, variables: object, device: object, progress: object, out: object, /
+) -> Any: ...
+def measure(
+    function: str,
+    vectors: tuple[tuple[bool, object], ...],
+    device: object,
+    progress: object,
+    out: object,
+    /,
+) -> Any: ...
+def interp(
+    values: object,
+    positions: object,
+    outside: object,
+    device: object,
+    progress: object,
+    out: object,
+    /,
+) -> Any: ...
+
+class Program:
+    def device(self) -> Device: ...
+    def kernels(self) -> list[str]: ...
+    def log(self) -> bytes: ...
+    def binary(self) -> bytes: ...
+    def save(self, path: str | os.PathLike[str], /) -> None: ...
+    def run(
+        self,
+        name: str,
+        roles: str,
+        values: list[object],
+        global_size: list[int],
+        local_size: list[int],
+        /,
+    ) -> None: ...
+
+def build_program(
+    is_source: bool, origin: bytes | os.PathLike[str], options: str, device: str, /
+) -> Program: ...
+def compare(
+    actual: object, expected: object, atol: float, rtol: float, /
+) -> tuple[int, int, float]: ...

@@ -1,4 +1,4 @@
-"""The arrays of one call, on their way in and out, when they are not all plain NumPy arrays."""
+"""The arrays of one call, on their way in and out, where bindings/call.cpp has no short way."""
 
 from ._core import Array
 from ._errors import ArgumentError
@@ -12,20 +12,25 @@ class Exchange:
     The attributes and methods are read by bindings/call.cpp.
     """
 
-    def __init__(self, function: str, inputs: list[AnyArray], out: AnyArray | None) -> None:
+    def __init__(self, function: str, arrays: list[AnyArray]) -> None:
         self._function = function
-        arrays = inputs if out is None else [*inputs, out]
         libraries = [library_of(array) for array in arrays]
-        priorities = [library.priority for library in libraries]
-        first = priorities.index(max(priorities))
+        gpus = [library.gpu_of(array) for library, array in zip(libraries, arrays, strict=True)]
+
+        def rank(at: int) -> tuple[bool, int]:
+            """Scalars and single points on the CPU may come with arrays on a device."""
+            array = arrays[at]
+            is_own_on_device = isinstance(array, Array) and str(array.device) != "cpu"
+            return gpus[at] is not None or is_own_on_device, libraries[at].priority
+
+        first = max(range(len(arrays)), key=rank)
         self._leader = leader = libraries[first]
-        gpu = leader.gpu_of(arrays[first])
+        gpu = gpus[first]
         self.stream = 0 if gpu is None else leader.current_stream(gpu)
         self.allocates = leader.allocates
         # Another library could reuse an input's memory while our stream still reads it.
-        self.must_wait = gpu is not None and not (
-            leader.frees_in_stream_order and libraries.count(leader) == len(libraries)
-        )
+        is_alone = all(at is None or lib is leader for lib, at in zip(libraries, gpus, strict=True))
+        self.must_wait_for = None if leader.frees_in_stream_order and is_alone else gpu
 
     def input(self, name: str, array: AnyArray) -> object:
         label = f"{self._function}: {name}"
@@ -36,9 +41,9 @@ class Exchange:
         except (BufferError, RuntimeError) as error:
             raise ArgumentError(f"{label} must be a dense array with data: {error}") from error
 
-    def output(self, array: AnyArray) -> object:
+    def output(self, name: str, array: AnyArray) -> object:
         library = library_of(array)
-        label = f"{self._function}: out"
+        label = f"{self._function}: {name}"
         library.prepare_output(label, array)
         try:
             return library.export(array, self.stream, library is self._leader)

@@ -66,7 +66,7 @@ class Numkiln(Library):
     frees_in_stream_order = True
 
     def export(self, array: AnyArray, stream: int, leads: bool) -> object:
-        if stream:
+        if stream and self.gpu_of(array) is not None:
             super().export(array, stream, leads)  # makes that stream wait for the default one
         return array
 

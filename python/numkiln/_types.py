@@ -9,7 +9,7 @@ AnyArray: TypeAlias = Any
 """An array of numkiln, NumPy, PyTorch, CuPy or JAX, or what NumPy can make one of."""
 
 DeviceChoice: TypeAlias = Device | str | None
-"""None for the device of the inputs, "auto", or a device such as "cpu", "cuda" or "cuda:1"."""
+"""None for the device of the inputs, "auto", or a device such as "cpu", "cuda:1" or "opencl"."""
 
 Progress: TypeAlias = Callable[[float], bool | None] | None
 """Is given the share done, up to 1. Returning False, or raising, stops the call."""

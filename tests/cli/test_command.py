@@ -4,7 +4,6 @@ import io
 import json
 import os
 import pty
-import subprocess
 
 import numpy as np
 import pytest
@@ -15,19 +14,10 @@ import numkiln as nk
 M = np.array([[2.0, 1.0], [1.0, 3.0]])
 
 
-@pytest.fixture
-def numkiln(build, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def files(numkiln):
     np.save("a.npy", M)
     np.save("b.npy", [4.0, 7.0])
-
-    def run(*arguments, status=0, **streams):
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-        result = subprocess.run([build / "numkiln", *map(str, arguments)], text=True, **streams)
-        assert result.returncode == status, result.stderr
-        return result
-
-    return run
 
 
 def test_radar_systems_match_their_reference(numkiln, radar_systems, device):
@@ -125,14 +115,17 @@ def test_long_work_shows_a_bar_on_a_terminal_only(numkiln, monkeypatch):
 def test_devices_are_listed_with_the_reason_for_a_missing_one(numkiln):
     report = json.loads(numkiln("devices", "--json").stdout)
     assert [entry["device"] for entry in report["devices"]] == [str(d) for d in nk.devices()]
-    assert ("cuda" in report["missing"]) == (len(nk.devices()) == 1)
+    kinds = {str(device).partition(":")[0] for device in nk.devices()}
+    assert set(report["missing"]) == {"cuda", "opencl"} - kinds
     assert nk.devices()[0].name in numkiln("devices").stdout
 
 
 def test_the_demo_checks_each_operation_on_each_device(numkiln):
     rows = [line.split() for line in numkiln("demo").stdout.splitlines()[1:]]
-    operations = ["solve", "lu_factor", "lu_solve"]
-    expected = {(name, str(device), "ok") for name in operations for device in nk.devices()}
+    devices = [str(device) for device in nk.devices()]
+    solvers = [device for device in devices if not device.startswith("opencl")]
+    expected = {(name, d, "ok") for name in ("solve", "lu_factor", "lu_solve") for d in solvers}
+    expected |= {(name, d, "ok") for name in ("evaluate", "distance") for d in devices}
     assert {(row[0], row[1], row[-1]) for row in rows} == expected
 
 

@@ -48,7 +48,7 @@ int expect_residuals_like_lapack(const LinearSystems& systems, const Array& x) {
   return compared;
 }
 
-NUMKILN_ON_EACH_TARGET_AND_TYPE(Accuracy);
+NUMKILN_ON_AND_WITH(Accuracy, cpu_and_cuda_targets, kSolverTypes);
 
 TEST_P(Accuracy, BackwardErrorIsSmallWhereverThatOfLapackIs) {
   if (!has_lapack()) GTEST_SKIP() << "reference LAPACK is not installed";
@@ -148,7 +148,7 @@ TEST_P(Accuracy, ASystemGivesTheSameBitsAloneInABatchAndAtAnyThreadCount) {
   }
 }
 
-NUMKILN_ON_EACH_TARGET(RadarData);
+NUMKILN_ON(RadarData, cpu_and_cuda_targets);
 
 TEST_P(RadarData, EverySystemIsWithinTheToleranceOfItsReference) {
   const std::filesystem::path folder =

@@ -67,7 +67,7 @@ TEST(SolveErrors, AnOutThatDoesNotFitIsRefusedUntouched) {
   EXPECT_TRUE(identical(b, make_array(DType::kFloat32, {2}, {4, 7})));
 }
 
-NUMKILN_ON_EACH_TARGET(OutOfMemory);
+NUMKILN_ON(OutOfMemory, cpu_and_cuda_targets);
 
 TEST_P(OutOfMemory, IsAnErrorThatLeavesTheLibraryUsable) {
   const Array a = make_array(DType::kFloat32, {2, 2}, {2, 1, 1, 3}, device());

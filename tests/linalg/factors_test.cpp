@@ -51,7 +51,7 @@ Array interval_matrices(DType dtype, std::int64_t batch, std::int64_t order) {
   return make_array(dtype, {batch, order, order}, values);
 }
 
-NUMKILN_ON_EACH_TARGET_AND_TYPE(Factors);
+NUMKILN_ON_AND_WITH(Factors, cpu_and_cuda_targets, kSolverTypes);
 
 TEST_P(Factors, MultiplyBackToTheMatrix) {
   std::vector<int> orders = orders_up_to(40);

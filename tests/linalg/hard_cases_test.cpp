@@ -38,7 +38,7 @@ Array untouched_memory(std::int64_t floats, Device device) {
                        {.owner = {address, [bytes](void* start) { munmap(start, bytes); }}});
 }
 
-NUMKILN_ON_EACH_TARGET(HardCases);
+NUMKILN_ON(HardCases, cpu_and_cuda_targets);
 
 TEST_P(HardCases, TheBatchMayExceedAGridDimension) {
   constexpr std::int64_t kBatch = 65537;
@@ -140,7 +140,7 @@ TEST_P(HardCases, TheCallersFloatingPointModeChangesNothing) {
   EXPECT_TRUE(identical(solution.x, expected));
 }
 
-NUMKILN_ON_EACH_TARGET_AND_TYPE(SpecialValues);
+NUMKILN_ON_AND_WITH(SpecialValues, cpu_and_cuda_targets, kSolverTypes);
 
 TEST_P(SpecialValues, ASubnormalPivotDoesNotOverflow) {
   const long double tiny = std::ldexp(1.0L, component_size(dtype()) == 4 ? -130 : -1026);

@@ -30,7 +30,7 @@ Array flat_batch(const Array& array, const Shape& shape) {
                     values_of(broadcast_to(array, shape)));
 }
 
-NUMKILN_ON_EACH_TARGET_AND_TYPE(Layouts);
+NUMKILN_ON_AND_WITH(Layouts, cpu_and_cuda_targets, kSolverTypes);
 
 TEST_P(Layouts, AnyStridesAreReadAndWrittenInPlace) {
   for_each_order(kOrderOfEachKernel, [&](int order) {
@@ -153,7 +153,7 @@ TEST_P(Layouts, ArraysOfPointersAreFactoredAndSolvedInPlace) {
   });
 }
 
-NUMKILN_ON_EACH_TARGET(Arguments);
+NUMKILN_ON(Arguments, cpu_and_cuda_targets);
 
 TEST_P(Arguments, MixedTypesArePromotedAsInNumPy) {
   const std::vector<std::array<DType, 3>> cases{

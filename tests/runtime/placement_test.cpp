@@ -76,7 +76,7 @@ TEST(Placement, ADeviceThatLacksTheOperationIsAnError) {
               fails_with<DeviceError>("test: this operation does not run on cpu"));
 }
 
-NUMKILN_ON_EACH_TARGET(Progress);
+NUMKILN_ON(Progress, cpu_and_cuda_targets);
 
 TEST_P(Progress, RisesToOneAndCanCancel) {
   const LinearSystems one = well_conditioned_systems({DType::kFloat32, 1, 2});

@@ -1,6 +1,7 @@
 #pragma once
 
-// Runs a test once for each instruction set that the build has kernels for, and on the GPU.
+// Runs a test once for each instruction set that the build has kernels for, on the GPU, and for
+// the operations that have that back end on OpenCL.
 
 #include <gtest/gtest.h>
 
@@ -16,13 +17,16 @@ namespace numkiln::testing {
 struct Target {
   std::string name;
   Device device;
-  /// Highway's bit for an instruction set; 0 for the GPU.
+  /// Highway's bit for an instruction set; 0 for another device.
   std::int64_t instruction_set = 0;
 };
 
 std::ostream& operator<<(std::ostream& stream, const Target& target);
 
-std::vector<Target> all_targets();
+std::vector<Target> cpu_and_cuda_targets();
+/// The first two devices: beside a GPU, PoCL is the second.
+std::vector<Target> opencl_targets();
+std::vector<Target> every_target();
 
 /// Why the GPU cannot be used, or "" if it can.
 std::string why_no_gpu();
@@ -59,23 +63,23 @@ class OnEachTargetAndType : public TargetTest,
 
 inline const std::vector<DType> kSolverTypes{DType::kFloat32, DType::kFloat64, DType::kComplex64,
                                              DType::kComplex128};
+inline const std::vector<DType> kRealTypes{DType::kFloat32, DType::kFloat64};
 
 }  // namespace numkiln::testing
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define NUMKILN_ON_EACH_TARGET(Suite)                                                       \
-  using Suite = ::numkiln::testing::OnEachTarget;                                           \
-  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::numkiln::testing::all_targets()), \
+#define NUMKILN_ON(Suite, targets)                                                      \
+  using Suite = ::numkiln::testing::OnEachTarget;                                       \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::numkiln::testing::targets()), \
                            [](const auto& test) { return test.param.name; })
 
-#define NUMKILN_ON_EACH_TARGET_AND_TYPE(Suite)                                   \
-  using Suite = ::numkiln::testing::OnEachTargetAndType;                         \
-  INSTANTIATE_TEST_SUITE_P(                                                      \
-      , Suite,                                                                   \
-      ::testing::Combine(::testing::ValuesIn(::numkiln::testing::all_targets()), \
-                         ::testing::ValuesIn(::numkiln::testing::kSolverTypes)), \
-      [](const auto& test) {                                                     \
-        return std::get<0>(test.param).name + "_" +                              \
-               std::string(::numkiln::name_of(std::get<1>(test.param)));         \
-      })
+#define NUMKILN_ON_AND_WITH(Suite, targets, types)                                                \
+  using Suite = ::numkiln::testing::OnEachTargetAndType;                                          \
+  INSTANTIATE_TEST_SUITE_P(, Suite,                                                               \
+                           ::testing::Combine(::testing::ValuesIn(::numkiln::testing::targets()), \
+                                              ::testing::ValuesIn(::numkiln::testing::types)),    \
+                           [](const auto& test) {                                                 \
+                             return std::get<0>(test.param).name + "_" +                          \
+                                    std::string(::numkiln::name_of(std::get<1>(test.param)));     \
+                           })
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,60 @@
+#include "cli/values.hpp"
+
+#include <charconv>
+
+#include "core/text.hpp"
+
+namespace numkiln::cli {
+namespace {
+
+/// Removes a real number from the front of `text`.
+std::optional<double> take_real(std::string_view& text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const char* const end = text.data() + text.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the end is passed too
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{}) return std::nullopt;
+  text = {stop, end};
+  return value;
+}
+
+}  // namespace
+
+std::optional<Number> parse_number(std::string_view text) {
+  if (text == "True" || text == "False") return Number(text == "True");
+  const std::string_view digits =
+      text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
+  if (const auto whole = parse_integer<std::int64_t>(digits)) return Number(*whole);
+  if (const auto whole = parse_integer<std::uint64_t>(digits)) return Number(*whole);
+  const auto first = take_real(text);
+  if (!first) return std::nullopt;
+  if (text.empty()) return Number(*first);
+  if (text == "j") return Number(std::complex(0.0, *first));
+  const auto second = text[0] == '+' || text[0] == '-' ? take_real(text) : std::nullopt;
+  if (second && text == "j") return Number(std::complex(*first, *second));
+  return std::nullopt;
+}
+
+std::optional<DType> parse_dtype(std::string_view text) {
+  for (int index = 0; index <= static_cast<int>(DType::kComplex128); ++index) {
+    if (name_of(static_cast<DType>(index)) == text) return static_cast<DType>(index);
+  }
+  return std::nullopt;
+}
+
+Shape parse_extents(std::string_view text) {
+  Shape extents;
+  for (std::string_view rest = text;;) {
+    const std::size_t end = rest.find_first_of("x,");
+    const auto extent = parse_integer<std::int64_t>(rest.substr(0, end));
+    if (!extent || *extent < 0 || extents.size() == Shape::kMaxRank) {
+      throw WrongCall(concat("a size must be written like 4096 or 64x64, but is '", text, "'"));
+    }
+    extents.push_back(*extent);
+    if (end == std::string_view::npos) return extents;
+    rest.remove_prefix(end + 1);
+  }
+}
+
+}  // namespace numkiln::cli

@@ -1,0 +1,58 @@
+#include "bindings/operands.hpp"
+
+#include <string_view>
+
+#include "core/text.hpp"
+#include "numkiln/error.hpp"
+
+namespace numkiln::python {
+namespace {
+
+bool is_numpy_scalar(nb::handle value) {
+  for (const PyTypeObject* type = Py_TYPE(value.ptr()); type != nullptr; type = type->tp_base) {
+    if (std::string_view(type->tp_name) == "numpy.generic") return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Number> to_number(const char* function, const char* name, nb::handle value) {
+  PyObject* const object = value.ptr();
+  if (PyBool_Check(object)) return Number(object == Py_True);
+  if (PyFloat_CheckExact(object)) return Number(PyFloat_AS_DOUBLE(object));
+  if (PyComplex_CheckExact(object))
+    return Number(std::complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object)));
+  if (!PyLong_CheckExact(object)) return std::nullopt;
+  if (std::int64_t number = 0; nb::try_cast(value, number)) return Number(number);
+  if (std::uint64_t number = 0; nb::try_cast(value, number)) return Number(number);
+  throw ArgumentError(
+      concat(function, ": ", name, " is an integer of more than 64 bits; pass it as a float"));
+}
+
+void Operands::add(const char* name, nb::handle value) {
+  if (const auto number = to_number(function_, name, value)) return add_number(*number);
+  add_array(name, value);
+}
+
+void Operands::add_array(const char* name, nb::handle value, Access access) {
+  numbers_.emplace_back();
+  const bool converts = access == Access::kRead && is_numpy_scalar(value);
+  arrays_.push_back({name, converts ? value.attr("__array__")() : nb::borrow(value), access});
+}
+
+std::vector<Operand> Operands::resolve(const Call& call) const {
+  std::vector<Operand> operands;
+  operands.reserve(numbers_.size());
+  std::size_t array = 0;
+  for (const std::optional<Number>& number : numbers_) {
+    if (number) {
+      operands.emplace_back(*number);
+    } else {
+      operands.emplace_back(call[array++]);
+    }
+  }
+  return operands;
+}
+
+}  // namespace numkiln::python

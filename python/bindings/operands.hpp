@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "bindings/call.hpp"
+#include "numkiln/operand.hpp"
+
+namespace numkiln::python {
+
+/// A bool, int, float or complex of Python. NumPy's scalars are none: they have a precision.
+std::optional<Number> to_number(const char* function, const char* name, nb::handle value);
+
+/// Arguments that may each be a number or an array. The arrays go through a Call.
+class Operands {
+ public:
+  explicit Operands(const char* function) : function_(function) {}
+
+  /// `name` must outlive the call.
+  void add(const char* name, nb::handle value);
+  void add_array(const char* name, nb::handle value, Access access = Access::kRead);
+  void add_number(Number number) { numbers_.emplace_back(number); }
+
+  [[nodiscard]] const std::vector<Call::Argument>& arrays() const { return arrays_; }
+  /// All of them, in the order in which they were added, from the Call that was given `arrays()`.
+  [[nodiscard]] std::vector<Operand> resolve(const Call& call) const;
+
+ private:
+  const char* function_;
+  std::vector<std::optional<Number>> numbers_;
+  std::vector<Call::Argument> arrays_;
+};
+
+}  // namespace numkiln::python
