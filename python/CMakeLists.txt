@@ -1,4 +1,4 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(nanobind CONFIG)
@@ -14,11 +14,12 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/expression.cpp
   bindings/linalg.cpp
   bindings/module.cpp
+  bindings/numpy_arrays.cpp
   bindings/operands.cpp
   bindings/program.cpp
   bindings/torch_tensors.cpp)
 target_include_directories(_core PRIVATE .)
-target_link_libraries(_core PRIVATE numkiln_private)
+target_link_libraries(_core PRIVATE numkiln_private Python::NumPy)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)

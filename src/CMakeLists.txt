@@ -12,6 +12,7 @@ add_library(numkiln_private STATIC
   core/views.cpp
   core/whole_file.cpp
   expression/builder.cpp
+  expression/cpu/block_runner.cpp
   expression/cpu/interpreter.cpp
   expression/cpu/schedule.cpp
   expression/cpu/steps.cpp

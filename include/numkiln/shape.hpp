@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <span>
 #include <string>
@@ -17,7 +18,17 @@ class NUMKILN_API Shape {
  public:
   static constexpr int kMaxRank = 16;
 
-  Shape() = default;
+  // Only the values in use are ever set or copied: a call copies dozens of shapes.
+  Shape() noexcept { std::fill_n(values_.begin(), kUsualRank, 0); }
+  Shape(const Shape& other) noexcept { *this = other; }
+  Shape& operator=(const Shape& other) noexcept {
+    if (this == &other) return *this;
+    std::memcpy(values_.data(), other.values_.data(), kUsualRank * sizeof(std::int64_t));
+    if (other.size_ > kUsualRank) std::copy(other.begin(), other.end(), values_.begin());
+    size_ = other.size_;
+    return *this;
+  }
+  ~Shape() = default;
   Shape(std::initializer_list<std::int64_t> values)
       : Shape(std::span(values.begin(), values.size())) {}
   explicit Shape(std::span<const std::int64_t> values);
@@ -37,7 +48,9 @@ class NUMKILN_API Shape {
   }
 
  private:
-  std::array<std::int64_t, kMaxRank> values_{};
+  static constexpr int kUsualRank = 4;
+
+  std::array<std::int64_t, kMaxRank> values_;
   int size_ = 0;
 };
 

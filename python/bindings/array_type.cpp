@@ -6,6 +6,7 @@
 
 #include "bindings/call.hpp"
 #include "bindings/dlpack.hpp"
+#include "bindings/numpy_arrays.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 #include "runtime/context.hpp"

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include "bindings/numpy_arrays.hpp"
 #include "bindings/torch_tensors.hpp"
 #include "core/buffer.hpp"
 #include "core/text.hpp"
@@ -10,14 +11,6 @@
 #include "runtime/context.hpp"
 
 namespace numkiln::python {
-namespace {
-
-/// Subclasses are not: a masked array, say, means more than its elements.
-bool is_plain_numpy(nb::handle object) {
-  return std::string_view(Py_TYPE(object.ptr())->tp_name) == "numpy.ndarray";
-}
-
-}  // namespace
 
 DeviceChoice to_device_choice(nb::handle device) {
   if (device.is_none()) return {};
@@ -61,7 +54,7 @@ bool Call::import_ordinary(bool keeps_arrays) {
   for (const auto& [name, value, access] : arguments_) {
     std::optional<Array> array;
     if (is_plain_numpy(value)) {
-      array = import_array(value, access);
+      array = keeps_arrays ? import_array(value, access) : view_plain_numpy(value, access);
     } else if (nb::isinstance<Array>(value)) {
       array = import_array(value, access);
       returns_own_arrays_ = true;

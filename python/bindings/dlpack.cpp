@@ -84,12 +84,6 @@ nb::object export_as(const Array& array) {
       .cast();
 }
 
-template <class Framework>
-nb::object export_to(const Array& array) {
-  return array.is_read_only() ? export_as<nb::ndarray<Framework, nb::ro>>(array)
-                              : export_as<nb::ndarray<Framework>>(array);
-}
-
 }  // namespace
 
 std::optional<Array> import_array(nb::handle object, Access access) {
@@ -102,9 +96,10 @@ std::optional<Array> import_array(nb::handle object, Access access) {
                                  : import_as<nb::ndarray<>>(object);
 }
 
-nb::object to_numpy(const Array& array) { return export_to<nb::numpy>(array); }
-
-nb::object to_dlpack_producer(const Array& array) { return export_to<nb::array_api>(array); }
+nb::object to_dlpack_producer(const Array& array) {
+  return array.is_read_only() ? export_as<nb::ndarray<nb::array_api, nb::ro>>(array)
+                              : export_as<nb::ndarray<nb::array_api>>(array);
+}
 
 nb::tuple to_tuple(const Shape& shape) {
   nb::list extents;

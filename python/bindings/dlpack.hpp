@@ -16,7 +16,6 @@ enum class Access : std::uint8_t { kRead, kWrite };
 std::optional<Array> import_array(nb::handle object, Access access);
 
 /// The array must be on the CPU.
-nb::object to_numpy(const Array& array);
 
 /// An object with `__dlpack__` and `__dlpack_device__`.
 nb::object to_dlpack_producer(const Array& array);

@@ -44,7 +44,7 @@ nb::object evaluate(nb::handle text, nb::handle variables, nb::handle device, nb
                                nb::inst_name(text).c_str()));
   }
   const auto formula = expression::Formula::of(characters);
-  Operands given("evaluate");
+  Operands given("evaluate", formula->names().size());
   for (const expression::Name& name : formula->names()) {
     if (const nb::object value = look_up(variables, name.text)) {
       given.add(name.text.c_str(), value);
@@ -54,7 +54,7 @@ nb::object evaluate(nb::handle text, nb::handle variables, nb::handle device, nb
       refuse(*formula, name, variables);
     }
   }
-  Call call("evaluate", given.arrays(), {device, progress, out});
+  Call call("evaluate", given.take_arrays(), {device, progress, out});
   const std::vector<Operand> operands = given.resolve(call);
   const EvaluateOptions options{call.out(), call.execution()};
   return call.run([&] { return formula->evaluate(operands, options); });
@@ -63,7 +63,7 @@ nb::object evaluate(nb::handle text, nb::handle variables, nb::handle device, nb
 /// Each of `vectors` is a pair: whether it is Planes, and its coordinates or its array.
 nb::object measure(const std::string& function, const nb::tuple& vectors, nb::handle device,
                    nb::handle progress, nb::handle out) {
-  Operands given(function.c_str());
+  Operands given(function.c_str(), vectors.size());
   std::vector<std::optional<std::size_t>> plane_counts;
   for (const nb::handle vector : vectors) {
     const char* const first_name = vectors.size() == 1 ? "v" : "a";
@@ -77,7 +77,7 @@ nb::object measure(const std::string& function, const nb::tuple& vectors, nb::ha
     plane_counts.emplace_back(nb::len(value));
     for (const nb::handle coordinate : value) given.add(name, coordinate);
   }
-  Call call(function.c_str(), given.arrays(), {device, progress, out});
+  Call call(function.c_str(), given.take_arrays(), {device, progress, out});
   const std::vector<Operand> operands = given.resolve(call);
   std::vector<Points> points;
   auto next = operands.begin();

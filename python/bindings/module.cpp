@@ -6,6 +6,7 @@
 
 #include "bindings/call.hpp"
 #include "bindings/dlpack.hpp"
+#include "bindings/numpy_arrays.hpp"
 #include "numkiln/io.hpp"
 #include "numkiln/version.hpp"
 #include "runtime/context.hpp"
@@ -34,6 +35,7 @@ void write_file(const std::filesystem::path& path, nb::handle array) {
 void bind_all(nb::module_& module) {
   // Arrays that are still alive when the interpreter ends are no fault of the user's.
   nb::set_leak_warnings(false);
+  load_numpy();
   translate_errors();
   bind_array_type(module);
   bind_expression(module);

@@ -1,21 +1,11 @@
 #include "bindings/operands.hpp"
 
-#include <string_view>
+#include "bindings/numpy_arrays.hpp"
 
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 
 namespace numkiln::python {
-namespace {
-
-bool is_numpy_scalar(nb::handle value) {
-  for (const PyTypeObject* type = Py_TYPE(value.ptr()); type != nullptr; type = type->tp_base) {
-    if (std::string_view(type->tp_name) == "numpy.generic") return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 std::optional<Number> to_number(const char* function, const char* name, nb::handle value) {
   PyObject* const object = value.ptr();
@@ -37,8 +27,8 @@ void Operands::add(const char* name, nb::handle value) {
 
 void Operands::add_array(const char* name, nb::handle value, Access access) {
   numbers_.emplace_back();
-  const bool converts = access == Access::kRead && is_numpy_scalar(value);
-  arrays_.push_back({name, converts ? value.attr("__array__")() : nb::borrow(value), access});
+  arrays_.emplace_back(name, access == Access::kRead ? scalar_as_array(value) : nb::borrow(value),
+                       access);
 }
 
 std::vector<Operand> Operands::resolve(const Call& call) const {

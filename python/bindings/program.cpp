@@ -33,7 +33,7 @@ void run(const Program& program, const std::string& kernel, const std::string& r
          const nb::list& values, const std::vector<std::int64_t>& global_size,
          const std::vector<std::int64_t>& local_size) {
   std::vector<std::string> names(roles.size());
-  Operands given("run");
+  Operands given("run", roles.size());
   for (std::size_t at = 0; at < roles.size(); ++at) {
     names[at] = concat("argument ", at + 1, " of ", kernel);
     if (roles[at] == 'o') {
@@ -44,7 +44,7 @@ void run(const Program& program, const std::string& kernel, const std::string& r
       given.add(names[at].c_str(), values[at]);
     }
   }
-  const Call call("run", given.arrays(), {});
+  const Call call("run", given.take_arrays(), {});
   std::vector<KernelArgument> arguments;
   for (const Operand& operand : given.resolve(call)) {
     const char role = roles[arguments.size()];

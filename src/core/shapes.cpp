@@ -7,7 +7,7 @@
 
 namespace numkiln {
 
-Shape::Shape(std::span<const std::int64_t> values) {
+Shape::Shape(std::span<const std::int64_t> values) : Shape() {
   if (values.size() > values_.size()) {
     throw ArgumentError(
         concat("an array has at most ", kMaxRank, " axes, but this one has ", values.size()));

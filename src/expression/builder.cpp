@@ -96,7 +96,12 @@ Routine Builder::finish() {
                                                 .type = code_[id].type,
                                                 .immediate = routine_.shared.size() - 1});
   };
+  const std::size_t first_store = code_.size() - stores_.size();
   for (std::size_t id = 0; id < code_.size(); ++id) {
+    if (id == first_store) {
+      // No scalar may come between the stores.
+      for (const Instruction& store : stores_) bring_into_body(store.arguments[0]);
+    }
     if (!used[id]) continue;
     Instruction instruction = code_[id];
     for (int& argument : instruction.arguments) {

@@ -96,7 +96,7 @@ struct Routine {
   std::vector<Instruction> prologue;
   /// The values of the prologue that are the scalars of the body.
   std::vector<int> shared;
-  /// Its stores come last.
+  /// Its stores come last. An output has one component, or the two of a complex number in order.
   std::vector<Instruction> body;
   bool body_can_refuse = false;
 };

@@ -78,7 +78,7 @@ TEST(FormulaKernels, EachLayoutGetsItsKindOfAccess) {
   const Array column = broadcast_to(Array::empty(DType::kBool, {64, 1}), x.shape());
   EXPECT_THAT(compiled("x + y", {x, column}), HasSubstr("float4"));
   EXPECT_THAT(compiled("x + y", {x, swap_axes(x, 0, 1)}), HasSubstr("tile"));
-  EXPECT_THAT(compiled("x + 1", {slice(x, 1, 1, 61)}), ::testing::Not(HasSubstr("float4")));
+  EXPECT_THAT(compiled("x + 1", {slice(x, 1, 1, 61)}), ::testing::Not(HasSubstr("const float4")));
   EXPECT_THAT(compiled("real(z)", {Array::empty(DType::kComplex128, {9})}), HasSubstr("double2"));
   EXPECT_THAT(compiled("0 * x == x", {Array::empty(DType::kUInt8, {9})}), HasSubstr("uchar4"));
 }

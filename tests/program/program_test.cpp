@@ -165,7 +165,10 @@ TEST_P(Programs, ADamagedOrForeignFileNeverReachesTheDriver) {
 
 TEST_P(Programs, AFailedBuildShowsTheLog) {
   EXPECT_THAT(
-      [&] { Program::from_source("__kernel void f() { mistyped(); }", {.device = device()}); },
+      [&] {
+        Program::from_source("__kernel void f(__global int* y) { *y = mistyped; }",
+                             {.device = device()});
+      },
       fails_with<ArgumentError>("mistyped"));
   EXPECT_THAT([] { Program::from_source(kSource, {.device = Device::cpu()}); },
               fails_with<DeviceError>("must be one of OpenCL"));

@@ -137,7 +137,7 @@ def test_random_arithmetic_gives_the_bits_of_numpy(any_device):
             expected = by_numpy(formula, variables)
         except (TypeError, ValueError, ArithmeticError):
             continue
-        if expected.ndim < 2 :
+        if expected.ndim < 2:
             continue
         try:
             assert_same(formula, variables, any_device, expected)

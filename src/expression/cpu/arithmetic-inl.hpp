@@ -16,6 +16,7 @@
 
 #include "core/dtypes.hpp"
 #include "expression/cpu/library_calls-inl.hpp"
+#include "expression/cpu/loop_hints.hpp"
 #include "expression/cpu/steps.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -74,13 +75,6 @@ HWY_INLINE auto compute(T a, T b) {  // NOLINT(readability-function-cognitive-co
   // NOLINTEND(bugprone-signed-char-misuse, misc-redundant-expression)
 }
 
-// The result is an argument exactly or not at all, so no iteration depends on another.
-#if defined(__clang__)
-#define NUMKILN_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define NUMKILN_INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
 template <Op Operation, class T, class Result = T>
 void each(void* result, const void* a, const void* b, const void* /*c*/, std::int64_t count,
           void* /*callee*/) {
@@ -88,6 +82,7 @@ void each(void* result, const void* a, const void* b, const void* /*c*/, std::in
   const auto* const left = static_cast<const T*>(a);
   const auto* const right = static_cast<const T*>(b);
   NUMKILN_INDEPENDENT
+  HWY_UNROLL(4)
   for (std::int64_t at = 0; at < count; ++at)
     out[at] = static_cast<Result>(compute<Operation>(left[at], right[at]));
 }
@@ -125,8 +120,6 @@ void shared_power(void* result, const void* a, const void* b, const void* c, std
   for (std::int64_t at = 0; at < count; ++at)
     static_cast<T*>(result)[at] = 1 / static_cast<const T*>(a)[at];
 }
-
-#undef NUMKILN_INDEPENDENT
 
 template <class T>
 Step real_step(const Instruction& instruction) {

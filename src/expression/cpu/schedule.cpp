@@ -16,8 +16,6 @@ constexpr std::int64_t kShortestBlock = 64;
 /// These are filled once, or only when their source moves, so they keep their slots.
 bool keeps_slot(Op op) { return op <= Op::kLoad; }
 
-bool has_value(Op op) { return op != Op::kStore && op != Op::kRefuse; }
-
 double nanoseconds_of(const Instruction& instruction) {
   const bool is_slow = instruction.op >= Op::kSharedPower || instruction.op == Op::kRemainder ||
                        instruction.op == Op::kWholePower || instruction.op == Op::kGather;
@@ -40,12 +38,19 @@ Schedule::Schedule(const Routine& routine)
     nanoseconds_per_element += nanoseconds_of(body[id]);
   }
 
+  for (int port = 0; port < routine.input_count; ++port) {
+    first_slot.push_back(slot_count);
+    slot_count += routine.ports[port].width;
+  }
   std::vector<int> free_slots;
   for (int id = 0; id < count; ++id) {
-    if (holder[id] != id) continue;
-    if (keeps_slot(body[id].op) || (free_slots.empty() && has_value(body[id].op))) {
+    // A store needs no slot.
+    if (holder[id] != id || body[id].op == Op::kStore) continue;
+    if (body[id].op == Op::kLoad) {
+      slot[id] = first_slot[body[id].port] + static_cast<int>(body[id].immediate);
+    } else if (keeps_slot(body[id].op) || free_slots.empty()) {
       slot[id] = slot_count++;
-    } else if (has_value(body[id].op)) {
+    } else {
       slot[id] = free_slots.back();
       free_slots.pop_back();
     }

@@ -15,6 +15,8 @@ struct Schedule {
   /// For each value, the one that has its bytes: itself, unless it reinterprets another.
   std::vector<int> holder;
   std::vector<int> slot;
+  /// For each port. The components of an input have consecutive slots, and are loaded together.
+  std::vector<int> first_slot;
   int slot_count = 0;
   /// The most elements in a block, and the bytes of the widest value.
   std::int64_t block = 0;

@@ -29,12 +29,22 @@ struct Tile {
   std::int64_t columns;
   std::int64_t row_step;
   std::int64_t column_step;
+
+  [[nodiscard]] std::int64_t count() const { return rows * columns; }
+  /// Whether elements of `size` bytes lie without gaps.
+  [[nodiscard]] bool is_contiguous(std::int64_t size) const {
+    return column_step == size && (rows == 1 || row_step == columns * size);
+  }
 };
 
 /// Move numbers of `size` bytes between a tile and contiguous memory.
 struct Movers {
   void (*pack)(const Tile& from, void* to);
   void (*unpack)(const void* from, const Tile& to);
+  /// All numbers of each element, to rows that are `pitch` bytes apart.
+  void (*split)(const Tile& from, int width, void* to, std::int64_t pitch);
+  /// The reverse, for the parts of complex numbers.
+  void (*join)(const void* real, const void* imaginary, const Tile& to);
   /// Each element lies `indices[i] * step` bytes beyond its place in the tile.
   void (*gather32)(const Tile& from, const void* indices, std::int64_t step, void* to);
   void (*gather64)(const Tile& from, const void* indices, std::int64_t step, void* to);

@@ -7,8 +7,10 @@
 namespace numkiln::expression {
 namespace {
 
-/// With a cross axis: a cache line of float32 down, and as much as fits across.
-constexpr std::int64_t kCrossRows = 16;
+/// With a cross axis, each array is read in short pieces. Tiles that outgrow the first cache but
+/// make those pieces 8 cache lines of float32 long and 2 deep take half the time.
+constexpr std::int64_t kCrossRows = 32;
+constexpr std::int64_t kCrossGrowth = 8;
 
 /// The innermost axis that fills a good part of a block, else the longest.
 int choose_row_axis(const Loop& loop, std::int64_t wanted) {
@@ -23,6 +25,7 @@ int choose_row_axis(const Loop& loop, std::int64_t wanted) {
 
 Tiling::Tiling(const Loop& loop, std::int64_t block) : extents(loop.shape), counts(loop.shape) {
   const int last = loop.last_axis();
+  if (loop.cross_axis != Loop::kNoAxis) block *= kCrossGrowth;
   for (int axis = 0; axis < last; ++axis) extents[axis] = 1;
   extents[last] =
       std::min(loop.shape[last], loop.cross_axis == Loop::kNoAxis ? block : block / kCrossRows);

@@ -8,7 +8,7 @@ namespace numkiln::expression {
 
 /// Cuts a loop into blocks, each a few rows of a stretch of the last axis.
 struct Tiling {
-  /// No block has more than `block` elements.
+  /// A block has up to `block` elements, or with a cross axis a few times as many.
   Tiling(const Loop& loop, std::int64_t block);
 
   /// The axis along which the rows lie, if a block can have several.

@@ -23,37 +23,50 @@ int widest_pack(const Routine& routine) {
   int pack = kMostLanes;
   for (const Port& port : routine.ports) {
     if (port.is_table) continue;
-    // An odd width is no multiple of a vector.
-    const std::int64_t unit = port.width % 2 == 0 ? bytes_of(port) : size_of(port.type);
-    const auto filling =
-        std::bit_floor(static_cast<unsigned>(std::max<std::int64_t>(kVectorBytes / unit, 1)));
-    pack = std::min(pack, port.width > kMostLanes ? 1 : static_cast<int>(filling));
+    const auto filling = std::bit_floor(
+        static_cast<unsigned>(std::max<std::int64_t>(kVectorBytes / bytes_of(port), 1)));
+    // Two points of three coordinates make three whole vectors. With four, NVIDIA's OpenCL loses a
+    // third of its speed.
+    pack = std::min(pack, port.width == 3 ? 2 : static_cast<int>(filling));
   }
   return pack;
 }
 
-Access access_for(const Port& port, int pack, const Array& array, const Strides& strides) {
+bool is_flat(const Port& port, const Shape& shape, const Strides& strides) {
+  std::int64_t step = bytes_of(port);
+  for (int axis = shape.size() - 1; axis >= 0; step *= shape[axis--]) {
+    if (shape[axis] > 1 && strides[axis] != step) return false;
+  }
+  return true;
+}
+
+Access access_for(const Port& port, const Layout& layout, const Array& array, const Shape& shape,
+                  const Strides& strides) {
+  const int pack = layout.pack;
   const std::int64_t step = strides[strides.size() - 1];
-  if (pack > 1 && step == 0) return Access::kRepeated;
-  if (port.is_table || (pack > 1 && step != bytes_of(port))) return Access::kOneByOne;
+  const bool stays_in_row = shape.size() == 1 || shape[shape.size() - 1] % pack == 0;
+  if (pack > 1 && step == 0 && stays_in_row) return Access::kRepeated;
   const std::int64_t vector = vector_lanes(port, pack) * size_of(port.type);
+  if (port.is_table || !is_aligned(array, vector)) return Access::kOneByOne;
+  if (!layout.is_tiled() && is_flat(port, shape, strides)) return Access::kFlat;
   const auto keeps_alignment = [&](std::int64_t stride) { return stride % vector == 0; };
-  const bool aligned = is_aligned(array, vector) && keeps_alignment(step * pack) &&
-                       std::all_of(strides.begin(), strides.end() - 1, keeps_alignment);
-  return aligned ? Access::kVectors : Access::kOneByOne;
+  const bool is_packed = pack == 1 ? keeps_alignment(step) : step == bytes_of(port) && stays_in_row;
+  return is_packed && std::all_of(strides.begin(), strides.end() - 1, keeps_alignment)
+             ? Access::kInRow
+             : Access::kOneByOne;
 }
 
 void choose_access(Layout& layout, const Routine& routine, const Loop& loop, const Work& work) {
   for (std::size_t port = 0; port < routine.ports.size(); ++port) {
     layout.access[port] =
-        access_for(routine.ports[port], layout.pack, work.array(port), loop.strides[port]);
+        access_for(routine.ports[port], layout, work.array(port), loop.shape, loop.strides[port]);
   }
 }
 
 int choose_unroll(const Layout& layout, const Routine& routine) {
   std::int64_t bytes = 0;
   for (int port = 0; port < routine.input_count; ++port) {
-    if (routine.ports[port].is_table || layout.access[port] == Access::kRepeated) continue;
+    if (layout.access[port] == Access::kRepeated && !routine.ports[port].is_table) continue;
     bytes += layout.pack * bytes_of(routine.ports[port]);
   }
   int unroll = 1;
@@ -82,12 +95,14 @@ Layout choose_layout(const Routine& routine, const Loop& loop, const Work& work)
     return layout;
   }
   for (layout.pack = is_short ? widest_pack(routine) : 1;; layout.pack /= 2) {
-    // Only a single row may end in part of a pack.
-    if (layout.rank > 1 && loop.shape[loop.last_axis()] % layout.pack != 0) continue;
     choose_access(layout, routine, loop, work);
-    if (layout.pack == 1 || std::ranges::count(layout.access, Access::kOneByOne) == 0) break;
+    // Neighbouring threads must write neighbouring bytes.
+    if (layout.pack == 1 || std::all_of(layout.access.begin() + routine.input_count,
+                                        layout.access.end(), moves_vectors))
+      break;
   }
   layout.unroll = choose_unroll(layout, routine);
+
   return layout;
 }
 

@@ -10,8 +10,10 @@ namespace numkiln::expression {
 
 /// How a thread reaches the numbers of one pack in an array.
 enum class Access : std::uint8_t {
-  /// Side by side and aligned: by vectors of up to 16 bytes.
-  kVectors,
+  /// By vectors of up to 16 bytes, from an array that is contiguous as a whole.
+  kFlat,
+  /// The same from one that is contiguous along the last axis.
+  kInRow,
   /// One element serves the whole pack.
   kRepeated,
   kOneByOne,
@@ -27,7 +29,7 @@ struct Layout {
   int rank = 1;
   /// If there is one, a block takes a tile of it and the last axis.
   int cross_axis = Loop::kNoAxis;
-  /// A pack is this many neighbours along the last axis.
+  /// A pack is this many neighbours in row-major order.
   int pack = 1;
   /// The packs of a thread. It loads them all before it computes, to keep memory busy.
   int unroll = 1;
@@ -38,6 +40,8 @@ struct Layout {
 
   friend auto operator<=>(const Layout&, const Layout&) = default;
 };
+
+inline bool moves_vectors(Access access) { return access <= Access::kInRow; }
 
 /// The numbers in each vector that moves a pack of `port`.
 int vector_lanes(const Port& port, int pack);

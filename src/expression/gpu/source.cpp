@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::string_view kLaneNames = "xyzw";
 
-/// In the source, pack p has the indices `i<axis>_<p>`, the address `at<port>_<p>` and the vectors
-/// `in<port>_<p>_<n>`; and element e of it has the values `v<id>_<p>_<e>`.
+/// Names end in `_<pack>_<element>`. An element has a position `n`, indices `i<axis>`, addresses
+/// `at<port>` and values `v<id>`.
 class Writer {
  public:
   Writer(const Routine& routine, const Layout& layout)
@@ -34,7 +34,7 @@ class Writer {
       write_tile();
     } else {
       write_packs();
-      if (layout_.rank == 1 && layout_.pack > 1) write_tail();
+      if (layout_.pack > 1) write_tail();
     }
     line("}");
     return speller_.helpers() + text_;
@@ -54,7 +54,7 @@ class Writer {
 
   /// The numbers that one load or store moves.
   [[nodiscard]] int lanes(int port, int pack) const {
-    const bool by_vectors = pack == layout_.pack && layout_.access[port] == Access::kVectors;
+    const bool by_vectors = pack == layout_.pack && moves_vectors(layout_.access[port]);
     return by_vectors ? vector_lanes(routine_.ports[port], pack) : 1;
   }
 
@@ -67,27 +67,44 @@ class Writer {
     line("const Words words) {");
   }
 
-  /// Splits a position in row-major order into `<name><axis>_<pack>`.
-  void write_unravel(std::string position, std::string_view name, int pack) {
+  static std::string suffix(int pack, int element) { return concat("_", pack, "_", element); }
+
+  /// Splits a position in row-major order into `<name><axis><ending>`.
+  void write_unravel(std::string position, std::string_view name, const std::string& ending) {
     for (int axis = last_; axis > 0; --axis) {
-      const std::string quotient = concat("q", axis, "_", pack);
+      const std::string quotient = concat("q", axis, ending);
       line("const uint ", quotient, " = (mul_hi(", position, ", ", small(WordMap::factor(axis)),
            ") + ", position, ") >> ", small(WordMap::shift(axis)), ";");
-      line("const uint ", name, axis, "_", pack, " = ", position, " - ", quotient, " * ",
+      line("const uint ", name, axis, ending, " = ", position, " - ", quotient, " * ",
            small(WordMap::divisor(axis)), ";");
       position = quotient;
     }
-    line("const uint ", name, "0_", pack, " = ", position, ";");
+    line("const uint ", name, "0", ending, " = ", position, ";");
+  }
+
+  void write_position(int pack, int element, const std::string& position) {
+    const std::string ending = suffix(pack, element);
+    line("const uint n", ending, " = ", position, ";");
+    // The indices of the first element serve every array but those that go one by one.
+    const auto needs_indices = [&](Access access) {
+      return element == 0 ? access != Access::kFlat : access == Access::kOneByOne;
+    };
+    if (std::ranges::any_of(layout_.access, needs_indices))
+      write_unravel("n" + ending, "i", ending);
   }
 
   void write_packs() {
     line("const uint packs = ", small(WordMap::kFirstCount), ";");
     line("const uint first = BLOCK_INDEX * (THREADS * ", layout_.unroll, ") + THREAD_INDEX;");
     line("if (first < packs) {");
+    const bool needs_each = std::ranges::count(layout_.access, Access::kOneByOne) > 0;
     for (int pack = 0; pack < layout_.unroll; ++pack) {
       const std::string wanted = concat("first + ", pack, " * THREADS");
-      line("const uint position", pack, " = ", wanted, " < packs ? ", wanted, " : first;");
-      write_unravel(concat("position", pack), "i", pack);
+      write_position(pack, 0,
+                     concat("(", wanted, " < packs ? ", wanted, " : first) * ", layout_.pack));
+      for (int element = 1; needs_each && element < layout_.pack; ++element) {
+        write_position(pack, element, concat("n", suffix(pack, 0), " + ", element));
+      }
     }
     write_elements(layout_.unroll, layout_.pack);
     line("}");
@@ -95,26 +112,26 @@ class Writer {
 
   void write_tail() {
     line("if (BLOCK_INDEX == 0 && THREAD_INDEX < ", small(WordMap::kSecondCount), ") {");
-    line("const uint i0_0 = packs * ", layout_.pack, " + THREAD_INDEX;");
+    write_position(0, 0, concat("packs * ", layout_.pack, " + THREAD_INDEX"));
     write_elements(1, 1);
     line("}");
   }
 
   void write_tile() {
     const std::string columns = small(WordMap::kSecondCount);
-    write_unravel("BLOCK_INDEX", "tile", 0);
-    line("const uint row = tile", layout_.cross_axis, "_0 * ", Layout::kTileEdge,
+    write_unravel("BLOCK_INDEX", "tile", "");
+    line("const uint row = tile", layout_.cross_axis, " * ", Layout::kTileEdge,
          " + THREAD_INDEX / ", Layout::kTileThreads, ";");
-    line("const uint column = tile", last_, "_0 * ", Layout::kTileEdge, " + THREAD_INDEX % ",
+    line("const uint column = tile", last_, " * ", Layout::kTileEdge, " + THREAD_INDEX % ",
          Layout::kTileThreads, ";");
     line("if (row < ", small(WordMap::kFirstCount), " && column < ", columns, ") {");
     for (int pack = 0; pack < layout_.unroll; ++pack) {
       for (int axis = 0; axis < last_; ++axis) {
-        line("const uint i", axis, "_", pack, " = ",
-             axis == layout_.cross_axis ? "row" : concat("tile", axis, "_0"), ";");
+        line("const uint i", axis, suffix(pack, 0), " = ",
+             axis == layout_.cross_axis ? "row" : concat("tile", axis), ";");
       }
       const std::string wanted = concat("column + ", pack * Layout::kTileThreads);
-      line("const uint i", last_, "_", pack, " = ", wanted, " < ", columns, " ? ", wanted,
+      line("const uint i", last_, suffix(pack, 0), " = ", wanted, " < ", columns, " ? ", wanted,
            " : column;");
     }
     write_elements(layout_.unroll, 1);
@@ -123,7 +140,11 @@ class Writer {
 
   void write_elements(int packs, int size) {
     for (int pack = 0; pack < packs; ++pack) {
-      for (int port = 0; port < port_count(); ++port) write_address(port, pack, size);
+      for (int port = 0; port < port_count(); ++port) {
+        const int addresses = layout_.access[port] == Access::kOneByOne ? size : 1;
+        for (int element = 0; element < addresses; ++element)
+          write_address(port, suffix(pack, element));
+      }
       for (int port = 0; port < routine_.input_count; ++port) write_loads(port, pack, size);
     }
     for (int pack = 0; pack < packs; ++pack) {
@@ -135,18 +156,24 @@ class Writer {
     }
   }
 
-  void write_address(int port, int pack, int size) {
+  void write_address(int port, const std::string& ending) {
+    const Access access = layout_.access[port];
+    const std::string element_bytes =
+        concat(routine_.ports[port].width * size_of(routine_.ports[port].type), "L");
     std::string address = concat("array", port, " + (long)", word(map_.offset(port)));
-    for (int axis = 0; axis <= last_; ++axis) {
-      std::string stride = concat("(long)", word(map_.stride(port, axis)));
-      if (axis == last_ && layout_.pack > 1) {
-        if (layout_.access[port] == Access::kRepeated) continue;
-        stride =
-            concat(size * routine_.ports[port].width * size_of(routine_.ports[port].type), "L");
-      }
-      address += concat(" + i", axis, "_", pack, " * ", stride);
+    if (access == Access::kFlat) address += concat(" + n", ending, " * ", element_bytes);
+    for (int axis = 0; axis <= last_ && access != Access::kFlat; ++axis) {
+      const bool is_packed = axis == last_ && access == Access::kInRow && layout_.pack > 1;
+      address +=
+          concat(" + i", axis, ending, " * ",
+                 is_packed ? element_bytes : concat("(long)", word(map_.stride(port, axis))));
     }
-    line("GLOBAL char* const at", port, "_", pack, " = ", address, ";");
+    line("GLOBAL char* const at", port, ending, " = ", address, ";");
+  }
+
+  [[nodiscard]] std::string address_of(int port, int pack, int element) const {
+    return concat("at", port,
+                  suffix(pack, layout_.access[port] == Access::kOneByOne ? element : 0));
   }
 
   void write_loads(int port, int pack, int size) {
@@ -155,8 +182,9 @@ class Writer {
     const int numbers = array.width * (layout_.access[port] == Access::kRepeated ? 1 : size);
     const std::string type = type_in_c(array.type, lanes(port, size));
     for (int vector = 0; vector < numbers / lanes(port, size); ++vector) {
-      line("const ", type, " in", port, "_", pack, "_", vector, " = ((GLOBAL const ", type, "*)at",
-           port, "_", pack, ")[", vector, "];");
+      const int index = layout_.access[port] == Access::kOneByOne ? vector % array.width : vector;
+      line("const ", type, " in", port, "_", pack, "_", vector, " = ((GLOBAL const ", type, "*)",
+           address_of(port, pack, vector / array.width), ")[", index, "];");
     }
   }
 
@@ -169,7 +197,7 @@ class Writer {
   }
 
   static std::string value(int id, int pack, int element) {
-    return id == kNoValue ? "" : concat("v", id, "_", pack, "_", element);
+    return id == kNoValue ? "" : concat("v", id, suffix(pack, element));
   }
 
   std::string expression_of(const Instruction& instruction, int pack, int element, int size) {
@@ -186,9 +214,9 @@ class Writer {
         return lane_of("in", port, pack, size, before * routine_.ports[port].width + component);
       }
       case Op::kGather:
-        return concat("((GLOBAL const ", type_in_c(instruction.type), "*)(at", port, "_", pack,
-                      " + ", argument(0), " * (long)", word(map_.table_step(port)), "))[",
-                      component, "]");
+        return concat("((GLOBAL const ", type_in_c(instruction.type), "*)(",
+                      address_of(port, pack, element), " + ", argument(0), " * (long)",
+                      word(map_.table_step(port)), "))[", component, "]");
       default: return speller_.spell(instruction, {argument(0), argument(1), argument(2)});
     }
   }
@@ -220,8 +248,8 @@ class Writer {
       }
     }
     for (int vector = 0; vector < vectors; ++vector) {
-      line("((GLOBAL ", type, "*)at", port, "_", pack, ")[", vector, "] = out", port, "_", pack,
-           "_", vector, ";");
+      line("((GLOBAL ", type, "*)", address_of(port, pack, 0), ")[", vector, "] = out", port, "_",
+           pack, "_", vector, ";");
     }
   }
 

@@ -33,11 +33,11 @@ Launch fill_words(const WordMap& map, const Routine& routine, const Layout& layo
     words[WordMap::kSecondCount] = loop.shape[last];
     launch.blocks = product(counts);
   } else {
-    counts[last] /= layout.pack;
-    words[WordMap::kFirstCount] = product(counts);
-    words[WordMap::kSecondCount] = loop.shape[last] % layout.pack;
+    const std::int64_t packs = product(counts) / layout.pack;
+    words[WordMap::kFirstCount] = packs;
+    words[WordMap::kSecondCount] = product(counts) % layout.pack;
     launch.blocks = std::max<std::int64_t>(
-        ceil_div(product(counts), runtime::GeneratedKernel::kThreads * layout.unroll), 1);
+        ceil_div(packs, runtime::GeneratedKernel::kThreads * layout.unroll), 1);
   }
   for (int axis = 1; axis <= last; ++axis) set_divisor(words, axis, counts[axis]);
   for (int port = 0; port < std::ssize(routine.ports); ++port) {

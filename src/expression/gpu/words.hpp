@@ -24,7 +24,7 @@ class WordMap {
         first_scalar_(first_port_ + port_words_ * static_cast<int>(routine.ports.size())),
         count_(first_scalar_ + static_cast<int>(routine.shared.size())) {}
 
-  /// For each axis but the first: the packs or tiles along it, and the factor and the shift that
+  /// For each axis but the first: the elements or tiles along it, and the factor and the shift that
   /// divide by that number.
   static int divisor(int axis) { return 2 + 3 * (axis - 1); }
   static int factor(int axis) { return divisor(axis) + 1; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
@@ -102,14 +103,26 @@ struct Found {
   }
 };
 
+/// Some loaders cut this variable up where it lies, and child processes would then lose drivers.
+std::vector<cl_platform_id> list_platforms() {
+  constexpr const char* kDriverList = "OCL_ICD_FILENAMES";
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  char* const list = std::getenv(kDriverList);
+  const std::string whole = list != nullptr ? list : "";
+  std::vector<cl_platform_id> platforms = list_ids<cl_platform_id>(api().platform_ids);
+  if (list != nullptr && list == std::getenv(kDriverList) && whole != list)
+    whole.copy(list, whole.size());
+  // NOLINTEND(concurrency-mt-unsafe)
+  return platforms;
+}
+
 Found look() {
   Found found;
   found.inventory.why_none =
       "no OpenCL driver is installed; install that of the device's maker, or PoCL for the CPU (on "
       "Debian and Ubuntu, pocl-opencl-icd)";
   try {
-    for (cl_platform_id platform : list_ids<cl_platform_id>(api().platform_ids))
-      found.add_platform(platform);
+    for (cl_platform_id platform : list_platforms()) found.add_platform(platform);
   } catch (const Error& error) {
     found.inventory.why_none = error.what();
   }
