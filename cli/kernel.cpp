@@ -20,7 +20,7 @@ using Report = std::vector<std::pair<std::string_view, Json>>;
 
 Program build(const KernelFlags& flags) {
   const ProgramOptions options{flags.options, Device::parse(flags.device)};
-  Program program = flags.source ? Program::from_source(read_whole_file(*flags.source), options)
+  Program program = flags.source ? Program::from_source_file(*flags.source, options)
                                  : Program::load(flags.binary.value_or(""), options);
   if (!program.log().empty()) std::cerr << program.log() << '\n';
   return program;
@@ -62,7 +62,11 @@ bool launch(const Program& program, const KernelFlags& flags, Report& report) {
   }
 
   const auto start = std::chrono::steady_clock::now();
-  program.run(flags.name, arguments, {flags.global_size, flags.local_size});
+  try {
+    program.run(flags.name, arguments, {flags.global_size, flags.local_size});
+  } catch (const ArgumentError& error) {
+    throw WrongCall(error.what());
+  }
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   report.emplace_back("seconds", Json::number(time.count()));
 

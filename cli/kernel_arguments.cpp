@@ -51,14 +51,17 @@ Wanted parse_details(std::size_t position, std::string_view details) {
   return wanted;
 }
 
-/// All bits set, which is NaN: an element that the kernel skips then fails a comparison.
-Array blank_output(const Wanted& wanted, const Array* model) {
-  if (model == nullptr && (!wanted.dtype || !wanted.shape)) {
+/// All bits set, which is NaN or -1, so that an element that the kernel skips stands out.
+Array blank_output(const Wanted& wanted, const Array* input, const Array* expected) {
+  // Expected values are often of a wider type.
+  const Array* const typed = input != nullptr ? input : expected;
+  const Array* const shaped = expected != nullptr ? expected : input;
+  if (typed == nullptr && (!wanted.dtype || !wanted.shape)) {
     throw WrongCall(concat("argument ", wanted.position + 1,
                            " needs a type and a shape, as in out:float32:4096"));
   }
-  Array array = Array::empty(wanted.dtype ? *wanted.dtype : model->dtype(),
-                             wanted.shape ? *wanted.shape : model->shape());
+  Array array = Array::empty(wanted.dtype ? *wanted.dtype : typed->dtype(),
+                             wanted.shape ? *wanted.shape : shaped->shape());
   std::memset(array.mutable_data(), 0xFF, bytes_of(array.dtype(), array.shape()));
   return array;
 }
@@ -86,7 +89,7 @@ class Reader {
     } else if (const auto number = parse_number(word)) {
       read_.arguments.emplace_back(*number);
     } else {
-      const Array input = read(word);
+      const Array input = read_value(word);
       if (!first_input_) first_input_ = input;
       read_.arguments.emplace_back(input);
     }
@@ -99,7 +102,8 @@ class Reader {
     for (std::size_t at = 0; at < wanted_.size(); ++at) {
       const std::optional<Wanted>& wanted = wanted_[at];
       if (!wanted) continue;
-      read_.outputs[at].array = blank_output(*wanted, at < expected.size() ? &expected[at] : input);
+      read_.outputs[at].array =
+          blank_output(*wanted, input, at < expected.size() ? &expected[at] : nullptr);
       read_.arguments[wanted->position] = output(read_.outputs[at].array);
     }
     return std::move(read_);

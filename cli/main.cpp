@@ -89,7 +89,10 @@ void add_kernel(CLI::App& app, KernelFlags& flags) {
       ->excludes(source);
   command.add_option("--options", flags.options, "For the compiler, as in --options='-D N=4'");
   command.add_option("--device", flags.device, "opencl (the default) or opencl:N")
-      ->check(parsed_by(Device::parse));
+      ->check(parsed_by([](const std::string& text) {
+        if (Device::parse(text).kind() != DeviceKind::kOpenCl)
+          throw DeviceError("the device must be one of OpenCL");
+      }));
   command.add_option("--save", flags.save, "Write the binary here, with a checksum");
   command.add_option("--save-raw", flags.save_raw, "Write the driver's binary alone here");
   const auto add_size = [&](const char* flag, Shape& size, const char* help) {
@@ -99,7 +102,7 @@ void add_kernel(CLI::App& app, KernelFlags& flags) {
         ->needs(name);
   };
   add_size("--global-size", flags.global_size,
-           "Such as 4096 or 64x64; by default, the size of the first output");
+           "Such as 4096 or 64x64; by default, the size that every array has");
   add_size("--local-size", flags.local_size, "Of a work group; by default, the driver chooses");
   CLI::Option* const expect =
       command.add_option("--expect", flags.expect, "The values of the next output, as .npy")

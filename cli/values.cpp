@@ -3,6 +3,8 @@
 #include <charconv>
 
 #include "core/text.hpp"
+#include "numkiln/error.hpp"
+#include "numkiln/io.hpp"
 
 namespace numkiln::cli {
 namespace {
@@ -27,6 +29,10 @@ std::optional<Number> parse_number(std::string_view text) {
       text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
   if (const auto whole = parse_integer<std::int64_t>(digits)) return Number(*whole);
   if (const auto whole = parse_integer<std::uint64_t>(digits)) return Number(*whole);
+  if (text.size() > 1 && text.find_first_not_of("0123456789", 1) == std::string_view::npos &&
+      text.find_first_of("+-0123456789") == 0) {
+    throw WrongCall(concat(text, " is an integer of more than 64 bits; write it as a real number"));
+  }
   const auto first = take_real(text);
   if (!first) return std::nullopt;
   if (text.empty()) return Number(*first);
@@ -34,6 +40,13 @@ std::optional<Number> parse_number(std::string_view text) {
   const auto second = text[0] == '+' || text[0] == '-' ? take_real(text) : std::nullopt;
   if (second && text == "j") return Number(std::complex(*first, *second));
   return std::nullopt;
+}
+
+Array read_value(const std::string& word) {
+  if (std::error_code ignored; !std::filesystem::exists(word, ignored)) {
+    throw FileError(concat("'", word, "' is neither a file nor a decimal number within float64"));
+  }
+  return read(word);
 }
 
 std::optional<DType> parse_dtype(std::string_view text) {

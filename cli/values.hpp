@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "numkiln/operand.hpp"
@@ -18,6 +19,9 @@ class WrongCall : public std::runtime_error {
 
 /// Such as 3, -2.5e3, 1+2j, inf or True.
 std::optional<Number> parse_number(std::string_view text);
+
+/// The array in a file, for a word that is no number.
+Array read_value(const std::string& word);
 
 /// NumPy's name, such as float32.
 std::optional<DType> parse_dtype(std::string_view text);

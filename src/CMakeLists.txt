@@ -53,6 +53,7 @@ add_library(numkiln_private STATIC
   program/launch.cpp
   program/program.cpp
   program/saved_program.cpp
+  program/types.cpp
   runtime/block_pool.cpp
   runtime/cost_model.cpp
   runtime/cpu/context.cpp

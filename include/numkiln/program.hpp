@@ -39,7 +39,7 @@ struct ProgramOptions {
 };
 
 struct LaunchOptions {
-  /// One to three extents. By default, the number of elements in the first output.
+  /// One to three extents. By default, the number of elements that every array has.
   Shape global_size{};
   /// It must divide the global size. By default, the kernel or the driver chooses.
   Shape local_size{};
@@ -52,6 +52,9 @@ struct LaunchOptions {
 class NUMKILN_API Program {
  public:
   static Program from_source(std::string_view source, const ProgramOptions& options = {});
+  /// The same from a file, whose folder is searched for included files.
+  static Program from_source_file(const std::filesystem::path& path,
+                                  const ProgramOptions& options = {});
   /// From what `save` wrote, or from a binary of the device's own tools.
   static Program from_binary(std::string_view bytes, const ProgramOptions& options = {});
   /// The same from a file.

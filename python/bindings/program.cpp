@@ -7,7 +7,6 @@
 
 #include "bindings/operands.hpp"
 #include "core/text.hpp"
-#include "core/whole_file.hpp"
 
 namespace numkiln::python {
 namespace {
@@ -24,8 +23,7 @@ Program build(bool is_source, nb::handle origin, const std::string& options,
   }
   const auto path = nb::cast<std::filesystem::path>(origin);
   const WithoutGil unlocked;
-  return is_source ? Program::from_source(read_whole_file(path), settings)
-                   : Program::load(path, settings);
+  return is_source ? Program::from_source_file(path, settings) : Program::load(path, settings);
 }
 
 /// `roles` has a letter for each argument: an input, an output, or the bytes of local memory.

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from . import _core
 from ._core import Device
 from ._errors import ArgumentError
@@ -39,7 +41,16 @@ def _whole(label: str, number: int) -> int:
 def _extents(name: str, size: int | Sequence[int] | None) -> list[int]:
     if size is None:
         return []
-    return [_whole(f"run: {name}", n) for n in (size if isinstance(size, Sequence) else [size])]
+    return [_whole(f"run: {name}", n) for n in np.ravel(size).tolist()]
+
+
+def _records_as_bytes(value: object) -> object:
+    """A structured scalar or array stands for a struct, or an array of them."""
+    if not isinstance(value, np.ndarray | np.void) or not value.dtype.names:
+        return value
+    if value.dtype.hasobject:
+        raise ArgumentError("run: a structured array must hold no Python objects")
+    return np.asarray(value)[..., None].view("uint8")
 
 
 class Program:
@@ -110,14 +121,14 @@ class Program:
         Args:
             name: That of the kernel.
             arguments: Arrays on any device, `output(array)`, numbers and `local_memory(nbytes)`.
-            global_size: One to three extents. By default, the size of the first output.
+            global_size: One to three extents. By default, the size that every array has.
             local_size: It must divide the global size. By default, the driver chooses.
         """
         marked = [a if isinstance(a, _Marked) else _Marked("i", a) for a in arguments]
         self._program.run(
             str(name),
             "".join(argument.role for argument in marked),
-            [argument.value for argument in marked],
+            [_records_as_bytes(argument.value) for argument in marked],
             _extents("global_size", global_size),
             _extents("local_size", local_size),
         )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,20 @@ bool has_addresses(const Array& array) { return array.device().kind() != DeviceK
 std::int64_t address_of(const Array& array) {
   return has_addresses(array) ? reinterpret_cast<std::intptr_t>(array.data())
                               : ArrayAccess::byte_offset(array);
+}
+
+/// Whether each array keeps to its own bytes of a period that all strides are multiples of.
+bool interleave(const Array& left, const Array& right) {
+  std::int64_t period = 0;
+  for (const Array* const array : {&left, &right}) {
+    for (int axis = 0; axis < array->rank(); ++axis) {
+      if (array->shape()[axis] > 1)
+        period = std::gcd(period, array->strides()[axis] * size_of(array->dtype()));
+    }
+  }
+  if (period == 0) return false;
+  const std::int64_t lead = ((address_of(right) - address_of(left)) % period + period) % period;
+  return lead >= size_of(left.dtype()) && period - lead >= size_of(right.dtype());
 }
 
 }  // namespace
@@ -73,7 +88,7 @@ bool may_share_memory(const Array& left, const Array& right) {
   if (!has_addresses(left) && ArrayAccess::buffer(left) != ArrayAccess::buffer(right)) return false;
   const ByteRange first = bytes_spanned(left);
   const ByteRange second = bytes_spanned(right);
-  return first.begin < second.end && second.begin < first.end;
+  return first.begin < second.end && second.begin < first.end && !interleave(left, right);
 }
 
 bool is_same_view(const Array& left, const Array& right) {

@@ -19,6 +19,11 @@ Array slice(const Array& array, int axis, std::int64_t begin, std::int64_t end);
 
 Array swap_axes(const Array& array, int first, int second);
 
+/// A single number on the CPU, which may go with arrays on any device.
+inline bool is_host_scalar(const Array& array) {
+  return array.rank() == 0 && array.device() == Device::cpu();
+}
+
 struct ByteRange {
   std::int64_t begin;
   std::int64_t end;
@@ -29,7 +34,8 @@ ByteRange bytes_spanned(const Array& array);
 
 bool is_aligned(const Array& array, std::int64_t bytes);
 
-/// Whether the address ranges of two arrays meet. Interleaved arrays count as meeting.
+/// False if the arrays lie apart, or if their strides prove that they interleave, as two columns
+/// do.
 bool may_share_memory(const Array& left, const Array& right);
 
 /// Whether each element of one array lies exactly on that of the other.

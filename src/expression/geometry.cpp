@@ -25,14 +25,17 @@ class Arguments {
  public:
   Arguments(std::string_view function, Measure measure, std::initializer_list<NamedPoints> vectors)
       : job_{.name = function, .items = {}, .inputs = {}, .outputs = {}}, geometry_{measure} {
-    for (const auto& [name, points] : vectors) {
-      name_ = name;
-      std::visit([this](const auto& coordinates) { add(coordinates); }, *points);
-      ++vector_;
-    }
-    geometry_.dtype = as_inexact(common_.get());
-    for (const WideNumber& number : numbers_)
-      geometry_.scalars.push_back(number.bits(geometry_.dtype));
+    // The numbers must not be flushed to zero on their way to a type.
+    cpu::with_default_arithmetic([&] {
+      for (const auto& [name, points] : vectors) {
+        name_ = name;
+        std::visit([this](const auto& coordinates) { add(coordinates); }, *points);
+        ++vector_;
+      }
+      geometry_.dtype = as_inexact(common_.get());
+      for (const WideNumber& number : numbers_)
+        geometry_.scalars.push_back(number.bits(geometry_.dtype));
+    });
   }
 
   Array run(const GeometryOptions& options) {
@@ -54,8 +57,8 @@ class Arguments {
   }
 
  private:
-  static bool is_single_on_host(const Array& array, int rank) {
-    return array.rank() == rank && array.device() == Device::cpu();
+  static bool is_host_point(const Array& array) {
+    return array.rank() == 1 && array.device() == Device::cpu();
   }
 
   template <class Exception = ArgumentError, class... Pieces>
@@ -67,7 +70,7 @@ class Arguments {
     if (rows.rank() == 0) fail(" must have an axis of coordinates, but has shape ()");
     set_dimension(rows.shape()[rows.rank() - 1]);
     add_type(rows.dtype());
-    if (!is_single_on_host(rows, 1) || geometry_.dimension > kStretch) {
+    if (!is_host_point(rows) || geometry_.dimension > kStretch) {
       return add_input(Source::Kind::kRow, rows, leading(rows.shape(), rows.rank() - 1));
     }
     for (std::int64_t at = 0; at < geometry_.dimension; ++at)
@@ -88,7 +91,7 @@ class Arguments {
         continue;
       }
       add_type(plane->dtype());
-      if (is_single_on_host(*plane, 0)) {
+      if (is_host_scalar(*plane)) {
         add_scalar(WideNumber::of(*plane));
       } else {
         add_input(Source::Kind::kPlane, *plane, plane->shape());
@@ -127,7 +130,7 @@ class Arguments {
 
   /// A single point that is too long to travel as scalars.
   void join_other(runtime::Input& input, const Execution& execution) const {
-    if (!is_single_on_host(input.array, 1)) return;
+    if (!is_host_point(input.array)) return;
     const runtime::Input& other =
         &input == &job_.inputs.front() ? job_.inputs.back() : job_.inputs.front();
     input.array = asarray(input.array, other.array.device(), execution.stream);

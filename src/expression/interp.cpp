@@ -114,8 +114,13 @@ Array interp(const Array& values, const Array& positions, const InterpOptions& o
   const auto loop = loops.get(concat(values.dtype(), positions.dtype(), index_type), [&] {
     return interpolation(values.dtype(), positions.dtype(), dtype, index_type);
   });
-  const std::array scalars{last_position(length, dtype), outside.bits(dtype),
-                           outside.bits(dtype, true)};
+  std::array<std::uint64_t, 3> scalars{};
+  cpu::with_default_arithmetic([&] {
+    scalars = {last_position(length, dtype), outside.bits(dtype), outside.bits(dtype, true)};
+  });
+  const Array places = is_host_scalar(positions)
+                           ? asarray(positions, values.device(), options.execution.stream)
+                           : positions;
   const auto body = [&](auto& context, const runtime::Part& part) {
     loop->run(context, part, scalars);
   };
@@ -123,7 +128,7 @@ Array interp(const Array& values, const Array& positions, const InterpOptions& o
       .name = "interp",
       .items = items,
       .inputs = {{"values", table_for(values, items, positions.rank() > 0), values.dtype()},
-                 {"positions", broadcast_to(positions, items), positions.dtype()}},
+                 {"positions", broadcast_to(places, items), positions.dtype()}},
       .outputs = {{dtype, items, options.out}},
       .flops_per_item = loop->flops_per_element(),
       .backends = on_every_device(body)};

@@ -1,14 +1,14 @@
 #include "program/arguments.hpp"
 
-#include <bit>
 #include <optional>
-#include <utility>
+
 #include <vector>
 
 #include "core/dtypes.hpp"
 #include "core/numbers.hpp"
 #include "core/shapes.hpp"
 #include "core/views.hpp"
+#include "program/types.hpp"
 #include "runtime/transfer.hpp"
 
 namespace numkiln::program {
@@ -16,33 +16,6 @@ namespace {
 
 using Kind = opencl::Parameter::Kind;
 using Checked = opencl::Module::Argument;
-
-constexpr std::pair<std::string_view, DType> kTypes[] = {
-    {"char", DType::kInt8},     {"short", DType::kInt16},   {"int", DType::kInt32},
-    {"long", DType::kInt64},    {"uchar", DType::kUInt8},   {"ushort", DType::kUInt16},
-    {"uint", DType::kUInt32},   {"ulong", DType::kUInt64},  {"half", DType::kFloat16},
-    {"float", DType::kFloat32}, {"double", DType::kFloat64}};
-
-/// One of OpenCL's numbers or vectors of them.
-struct BuiltinType {
-  DType dtype;
-  unsigned lanes;
-};
-
-/// Nothing for a struct or a typedef.
-std::optional<BuiltinType> parse_type(std::string name) {
-  std::erase_if(name, [](char letter) { return letter == '*' || letter == ' '; });
-  if (name.starts_with("unsigned")) name.replace(0, std::string_view("unsigned").size(), "u");
-  for (const auto& [base, dtype] : kTypes) {
-    if (name == base) return BuiltinType{dtype, 1};
-    if (!name.starts_with(base)) continue;
-    const unsigned lanes =
-        parse_integer<unsigned>(std::string_view(name).substr(base.size())).value_or(0);
-    if (lanes == 2 || lanes == 3 || lanes == 4 || lanes == 8 || lanes == 16)
-      return BuiltinType{dtype, lanes};
-  }
-  return std::nullopt;
-}
 
 std::string declaration_of(const opencl::Parameter& parameter) {
   return concat(parameter.kind == Kind::kConstArray ? "const " : "",
@@ -53,7 +26,7 @@ std::string declaration_of(const opencl::Parameter& parameter) {
 std::string bytes_in(const Array& array) {
   const Array packed = runtime::copy_to(array, Device::cpu(), nullptr);
   return {static_cast<const char*>(packed.data()),
-          static_cast<std::size_t>(bytes_of(packed.dtype(), packed.shape()))};
+          static_cast<std::size_t>(numkiln::bytes_of(packed.dtype(), packed.shape()))};
 }
 
 class Checker {
@@ -62,7 +35,7 @@ class Checker {
       : kernel_(kernel), position_(position) {
     if (kernel.parameters.empty()) return;
     parameter_ = &kernel.parameters[position];
-    type_ = parse_type(parameter_->type);
+    type_ = builtin_type(*parameter_);
     const bool is_image =
         parameter_->kind != Kind::kValue && parameter_->type.find('*') == std::string::npos;
     if (is_image || parameter_->type == "sampler_t")
@@ -72,15 +45,15 @@ class Checker {
   Checked operator()(const Array& array) const {
     const bool on_host = array.device() == Device::cpu();
     if (parameter_ == nullptr)
-      return on_host && array.rank() == 0 ? Checked(bytes_in(array)) : Checked(array);
+      return is_host_scalar(array) ? Checked(bytes_in(array)) : Checked(array);
     if (parameter_->kind != Kind::kValue) {
-      if (on_host && array.rank() == 0) refuse("a number");
+      if (is_host_scalar(array)) refuse("a number");
       return check_pointer(array);
     }
     if (!on_host || (type_ && array.rank() > (type_->lanes > 1 ? 1 : 0)))
       refuse(concat("an array of shape ", array.shape(), " on ", array.device()));
     if (!type_ || (type_->dtype == DType::kFloat16 && array.dtype() == DType::kFloat16))
-      return bytes_in(array);
+      return check_bytes(bytes_in(array));
     if (array.rank() == 0) return encode({WideNumber::of(array)}, *type_);
     std::vector<WideNumber> numbers;
     if (array.size() > type_->lanes) refuse(concat(array.size(), " numbers"));
@@ -127,6 +100,14 @@ class Checker {
     fail("must be ", wanted, ", but is ", given);
   }
 
+  [[nodiscard]] std::string check_bytes(std::string bytes) const {
+    const std::int64_t wanted = bytes_of(*parameter_);
+    if (bytes.empty()) fail("must not be empty");
+    if (wanted > 0 && std::ssize(bytes) != wanted)
+      fail("must have ", wanted, " bytes, but has ", bytes.size());
+    return bytes;
+  }
+
   [[nodiscard]] Checked check_pointer(const Array& array) const {
     if (parameter_->kind == Kind::kLocal) refuse("an array");
 
@@ -154,8 +135,7 @@ class Checker {
       const std::uint64_t bits = number.bits(type.dtype);
       bytes.append(reinterpret_cast<const char*>(&bits), size);
     }
-    // A vector of three is as large as one of four.
-    bytes.resize(std::bit_ceil(type.lanes) * size);
+    bytes.resize(bytes_of(*parameter_));
     return bytes;
   }
 

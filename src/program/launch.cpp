@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/views.hpp"
 #include "program/arguments.hpp"
+#include "program/types.hpp"
 #include "runtime/context.hpp"
 #include "runtime/opencl/inventory.hpp"
 #include "runtime/transfer.hpp"
@@ -21,14 +22,32 @@ template <class... Pieces>
   throw ArgumentError(concat("run: ", rule...));
 }
 
-Shape global_size_of(const Kernel& kernel, const std::vector<KernelArgument>& arguments,
-                     const Shape& given) {
-  if (given.empty()) {
-    for (const KernelArgument& argument : arguments) {
-      if (const auto* const output = std::get_if<Output>(&argument)) return {output->array.size()};
+/// One work item for each element, if all arrays agree on how many there are.
+Shape default_global_size(const Kernel& kernel, const std::vector<Module::Argument>& arguments) {
+  std::optional<std::int64_t> count;
+  for (std::size_t position = 0; position < arguments.size(); ++position) {
+    const auto* const array = std::get_if<Array>(&arguments[position]);
+    if (array == nullptr) continue;
+    const std::int64_t unit =
+        kernel.info.parameters.empty() ? 0 : bytes_of(kernel.info.parameters[position]);
+    const std::int64_t bytes = array->size() * size_of(array->dtype());
+    if (unit == 0)
+      fail("the global size must be given, since the type of ", label_of(kernel.info, position),
+           " is not known");
+    if (bytes % unit != 0 || (count && *count != bytes / unit)) {
+      fail(
+          "the global size must be given, since the arrays differ in their number of elements, as ",
+          label_of(kernel.info, position), " does");
     }
-    fail("the global size must be given, since no argument is an output");
+    count = bytes / unit;
   }
+  if (!count) fail("the global size must be given, since no argument is an array");
+  return {*count};
+}
+
+Shape global_size_of(const Kernel& kernel, const std::vector<Module::Argument>& arguments,
+                     const Shape& given) {
+  if (given.empty()) return default_global_size(kernel, arguments);
   if (given.size() > 3) fail("the global size must have 1 to 3 extents, but is ", given);
   const auto count = checked_bytes(DType::kUInt8, given);
   const int bits = opencl::properties_of(kernel.device).address_bits;
@@ -81,7 +100,19 @@ void check_local_memory(const Kernel& kernel, const std::vector<Module::Argument
          " bytes of local memory, but the device has ", limit);
 }
 
-void check_outputs_apart(const Kernel& kernel, const std::vector<KernelArgument>& arguments) {
+void check_outputs(const Kernel& kernel, const std::vector<KernelArgument>& arguments) {
+  const auto is_output = [](const KernelArgument& argument) {
+    return std::holds_alternative<Output>(argument);
+  };
+  const auto& parameters = kernel.info.parameters;
+  const bool writes = parameters.empty()
+                          ? !arguments.empty()
+                          : std::ranges::count(parameters, opencl::Parameter::Kind::kArray,
+                                               &opencl::Parameter::kind) > 0;
+  if (writes && std::ranges::none_of(arguments, is_output)) {
+    fail("no argument of ", kernel.info.name,
+         " is marked as an output, so its results would be lost");
+  }
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     for (std::size_t earlier = 0; earlier < position; ++earlier) {
       const auto* const first = std::get_if<Output>(&arguments[earlier]);
@@ -124,8 +155,8 @@ void launch(const Kernel& kernel, const std::vector<KernelArgument>& arguments,
   for (const KernelArgument& argument : arguments)
     bound.push_back(check_argument(kernel.info, bound.size(), argument));
   check_local_memory(kernel, bound);
-  check_outputs_apart(kernel, arguments);
-  const Shape global = global_size_of(kernel, arguments, options.global_size);
+  check_outputs(kernel, arguments);
+  const Shape global = global_size_of(kernel, bound, options.global_size);
   const Shape local = local_size_of(kernel, global, options.local_size);
   if (product(global) == 0) return;
 

@@ -7,6 +7,7 @@
 #include "core/whole_file.hpp"
 #include "program/launch.hpp"
 #include "program/saved_program.hpp"
+#include "program/types.hpp"
 #include "runtime/context.hpp"
 #include "runtime/opencl/inventory.hpp"
 
@@ -31,10 +32,16 @@ std::string prepared(std::string_view source, const ProgramOptions& options) {
     throw ArgumentError(
         "Program: the source must be UTF-8 text, but holds null bytes, as UTF-16 or a binary does");
   }
+  if (source.ends_with(".cl") && source.find('\n') == std::string_view::npos) {
+    throw ArgumentError(concat("Program: the source must be OpenCL C, but is the name '", source,
+                               "'; pass a Path, or in C++ call from_source_file"));
+  }
   // A driver's own cache may not notice that an included file has changed.
-  const bool includes = concat(source, options.options).find("include") != std::string::npos;
+  if (source.find("include") == std::string_view::npos &&
+      options.options.find("-include") == std::string::npos)
+    return std::string(source);
   std::random_device random;
-  return includes ? concat(source, "\n\n// ", random(), random(), "\n") : std::string(source);
+  return concat(source, "\n\n// ", random(), random(), "\n");
 }
 
 }  // namespace
@@ -48,8 +55,9 @@ struct Program::State {
     const std::optional<program::SavedProgram> saved = program::decode(bytes);
     const std::string& platform = opencl::properties_of(options.device).platform.name;
     if (saved && saved->platform != platform) {
-      throw ArgumentError(concat("the binary was built by '", saved->platform, "', but ",
-                                 options.device, " belongs to '", platform, "'"));
+      throw ArgumentError(concat("the binary was built for ", saved->device, " by '",
+                                 saved->platform, "', but ", options.device, " belongs to '",
+                                 platform, "'"));
     }
     auto state = std::make_shared<State>(
         options.device, opencl::Module::from_binary(options.device, saved ? saved->binary : bytes,
@@ -73,13 +81,24 @@ Program Program::from_source(std::string_view source, const ProgramOptions& opti
   const bool can_describe = opencl::properties_of(options.device).standard >= 12;
   const std::string text = prepared(source, options);
   try {
-    return Program(std::make_shared<State>(
-        options.device, opencl::Module::from_source(
-                            options.device, text,
-                            concat(can_describe ? "-cl-kernel-arg-info " : "", options.options))));
+    const std::string flags = concat(can_describe ? "-cl-kernel-arg-info " : "", options.options);
+    auto state = std::make_shared<State>(options.device,
+                                         opencl::Module::from_source(options.device, text, flags));
+    program::resolve_types(state->kernels, options.device, text, flags);
+    return Program(std::move(state));
   } catch (const ArgumentError& error) {
     throw ArgumentError(concat("Program: ", error.what()));
   }
+}
+
+Program Program::from_source_file(const std::filesystem::path& path,
+                                  const ProgramOptions& options) {
+  const std::string source = read_whole_file(path);
+  const std::string folder = absolute(path).parent_path().string();
+  // Drivers disagree on quoting, and a blank would make the rest of the name an option.
+  if (folder.find_first_of(" \t\n\r\v\f\"'\\") != std::string::npos)
+    return from_source(source, options);
+  return from_source(source, {concat(options.options, " -I ", folder), options.device});
 }
 
 Program Program::from_binary(std::string_view bytes, const ProgramOptions& options) {
@@ -120,7 +139,8 @@ std::string Program::binary() const {
 }
 
 void Program::save(const std::filesystem::path& path) const {
-  program::SavedProgram saved{opencl::properties_of(device()).platform.name, {}, binary()};
+  const opencl::Properties& maker = opencl::properties_of(device());
+  program::SavedProgram saved{maker.platform.name, maker.name, maker.driver_version, {}, binary()};
   for (const opencl::KernelInfo& kernel : state_->kernels)
     saved.parameters[kernel.name] = kernel.parameters;
   write_whole_file(path, program::encode(saved));

@@ -23,14 +23,25 @@ std::string_view take(std::string_view& text, char separator) {
   return field;
 }
 
+void add_parameter(SavedProgram& program, std::string_view fields) {
+  const std::string kernel(take(fields, '\t'));
+  const std::string_view kind = take(fields, '\t');
+  const std::string type(take(fields, '\t'));
+  const auto bytes = parse_integer<std::int64_t>(take(fields, '\t'));
+  if (kind.size() != 1 || !bytes) refuse_damaged();
+  program.parameters[kernel].push_back(
+      {static_cast<opencl::Parameter::Kind>(kind[0]), type, std::string(fields), *bytes});
+}
+
 }  // namespace
 
 std::string encode(const SavedProgram& program) {
-  std::string rest = concat(program.platform, "\n");
+  std::string rest = concat("platform\t", program.platform, "\ndevice\t", program.device,
+                            "\ndriver\t", program.driver, "\n");
   for (const auto& [kernel, parameters] : program.parameters) {
     for (const opencl::Parameter& parameter : parameters) {
-      rest += concat(kernel, "\t", static_cast<char>(parameter.kind), "\t", parameter.type, "\t",
-                     parameter.name, "\n");
+      rest += concat("parameter\t", kernel, "\t", static_cast<char>(parameter.kind), "\t",
+                     parameter.type, "\t", parameter.struct_bytes, "\t", parameter.name, "\n");
     }
   }
   rest += concat("\n", program.binary);
@@ -50,14 +61,12 @@ std::optional<SavedProgram> decode(std::string_view bytes) {
   if (version != kVersion || expected != checksum(bytes)) refuse_damaged();
 
   SavedProgram program;
-  program.platform = take(bytes, '\n');
   for (std::string_view line = take(bytes, '\n'); !line.empty(); line = take(bytes, '\n')) {
-    const std::string kernel(take(line, '\t'));
-    const std::string_view kind = take(line, '\t');
-    if (kind.size() != 1) refuse_damaged();
-    const std::string type(take(line, '\t'));
-    program.parameters[kernel].push_back(
-        {static_cast<opencl::Parameter::Kind>(kind[0]), type, std::string(line)});
+    const std::string_view key = take(line, '\t');
+    if (key == "platform") program.platform = line;
+    if (key == "device") program.device = line;
+    if (key == "driver") program.driver = line;
+    if (key == "parameter") add_parameter(program, line);
   }
   program.binary = bytes;
   return program;

@@ -13,8 +13,11 @@
 namespace numkiln::program {
 
 struct SavedProgram {
-  /// The name of the OpenCL platform whose binary this is.
+  /// What made the binary. Only the platform must be the same to load it: a driver knows best which
+  /// of its own binaries it takes.
   std::string platform;
+  std::string device;
+  std::string driver;
   /// For each kernel of which they are known.
   std::map<std::string, std::vector<opencl::Parameter>> parameters;
   std::string binary;

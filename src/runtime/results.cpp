@@ -30,7 +30,8 @@ void check_destination(const Job& job, const Output& output, Device home, std::s
     if (!may_share_memory(array, input.array)) continue;
     if (job.works_in_place && is_same_view(array, input.array)) continue;
     throw ArgumentError(message(job.works_in_place ? " must be an input itself, or" : " must",
-                                " lie apart from the inputs, but shares memory with ", input.name));
+                                " lie apart from the inputs, but may share memory with ",
+                                input.name));
   }
 }
 

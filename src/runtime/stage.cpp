@@ -41,7 +41,8 @@ void Stage::start(const Parts& parts, std::int64_t index, std::span<const Array>
                                ? destination
                                : worker_.allocate(result.dtype(), destination.shape()));
   }
-  part.items = leading(part.outputs.front().shape(), job_.items.size());
+  part.items =
+      leading((results.empty() ? part.inputs : part.outputs).front().shape(), job_.items.size());
   if (job_.summary.size > 0) {
     part.summary = worker_.allocate(DType::kInt64, {job_.summary.size});
     worker_.zero(part.summary);

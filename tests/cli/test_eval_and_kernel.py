@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 X, Y = np.random.default_rng(1).uniform(0, 1000, (2, 4096)).astype("float32")
 SINES = np.sin((X + Y).astype("float64"))
-RUN = ("sine_of_sum", "x.npy", "y.npy", "out:float32=z.npy")
+RUN = ("sine_of_sum", "x.npy", "y.npy", "out=z.npy")
 CHECK = ("--expect", "expected.npy", "--atol", "1e-6")
 
 
@@ -45,8 +45,10 @@ def test_eval_prints_each_kind_of_number(numkiln, value, printed):
 
 
 def test_eval_shows_a_mistake(numkiln):
-    shown = numkiln("eval", "sin(xx)", "x=x.npy", "-o", "z.npy", status=1).stderr
-    assert shown.endswith("nearest known name is 'x'\n  sin(xx)\n      ^\n")
+    shown = numkiln("eval", "sin(xx)", "x=x.npy", "-o", "z.npy", status=2).stderr
+    assert "nearest known name is 'x'\n  sin(xx)\n      ^\n" in shown
+    assert "more than 64 bits" in numkiln("eval", "a", f"a={2**64}", status=2).stderr
+    assert "neither a file nor" in numkiln("eval", "a", "a=0x10", status=1).stderr
     assert "name=file.npy" in numkiln("eval", "x", "x.npy", status=2).stderr
     assert not os.path.exists("z.npy")
 
@@ -89,8 +91,9 @@ def test_each_kind_of_argument(kernel):
         ("--source sine.cl sine_of_sum --local-size 4y4", 2, "like 4096 or 64x64"),
         ("--source sine.cl sine_of_sum x.npy --expect x.npy", 2, "more often than"),
         ("--source sine.cl sine_of_sum x.npy expected.npy out", 1, "y) must hold float32"),
-        ("--source sine.cl sine_of_sum x.npy y.npy out --local-size 250", 1, "must divide"),
+        ("--source sine.cl sine_of_sum x.npy y.npy out --local-size 250", 2, "must divide"),
         ("--source sine.cl --options=-Dz=", 1, "error"),
+        ("--source sine.cl sine_of_sum x.npy y.npy out:5000", 2, "global size must be given"),
         ("--source none.cl", 1, "cannot read none.cl"),
         ("--binary x.npy", 1, "cannot load x.npy"),
     ],
@@ -131,7 +134,7 @@ def test_a_board_without_a_compiler_lists_copies_and_runs_a_binary(numkiln, kern
     kernel("--source", "sine.cl", "--save-raw", "sine.aocx")
     mock("board")
     assert "OpenCL 1.0 board" in numkiln("devices").stdout
-    kernel("--binary", "sine.aocx", *RUN, *CHECK)
+    kernel("--binary", "sine.aocx", *RUN, *CHECK, "--global-size", 4096)
     untyped = kernel("--binary", "sine.aocx", "sine_of_sum", "x.npy", "1", "out", status=1)
     assert "argument 2 of sine_of_sum must be given with its type" in untyped.stderr
     assert "has no compiler" in kernel("--source", "sine.cl", status=1).stderr

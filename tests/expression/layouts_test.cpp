@@ -87,7 +87,7 @@ TEST_P(FormulaLayouts, TheResultMayReplaceAVariableButNotOverlapOne) {
     evaluate(kFormula, {{"x", x}, {"y", asarray(y, device())}}, {.out = x});
     EXPECT_TRUE(identical(x, reference(counting(dtype, {5001}), y, {5001})));
     EXPECT_THAT([&] { evaluate("x", {{"x", slice(x, 0, 0, 10)}}, {.out = slice(x, 0, 1, 11)}); },
-                fails_with<ArgumentError>("shares memory with x"));
+                fails_with<ArgumentError>("share memory with x"));
   }
 }
 

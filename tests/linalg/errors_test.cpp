@@ -61,7 +61,7 @@ TEST(SolveErrors, AnOutThatDoesNotFitIsRefusedUntouched) {
               fails_with<ArgumentError>("overlap itself"));
   EXPECT_THAT(into(Array::borrow(spare.mutable_data<float>(), {2}, {.device = Device::cuda()})),
               fails_with<DeviceError>("out must be on cpu"));
-  EXPECT_THAT(into(b), fails_with<ArgumentError>("shares memory with b"));
+  EXPECT_THAT(into(b), fails_with<ArgumentError>("share memory with b"));
   EXPECT_TRUE(identical(wider, any({2}, DType::kFloat64)));
   EXPECT_TRUE(identical(spare, any({2})));
   EXPECT_TRUE(identical(b, make_array(DType::kFloat32, {2}, {4, 7})));

@@ -63,13 +63,25 @@ TEST_P(Programs, NeverChangeAnInput) {
 TEST_P(Programs, TakeValuesLocalMemoryAndTheirOwnWorkGroup) {
   const Program program = example(device());
   const Array y = poisoned(DType::kFloat32, {3}, Device::cpu());
-  program.run("values",
-              {200, counting(3, DType::kInt64), make_array(DType::kFloat32, {}, {7}), output(y)},
-              {.global_size = {1}});
+  program.run("values", {200, counting(3, DType::kInt64), 7, output(y)}, {.global_size = {1}});
   EXPECT_THAT(integers_of(y), ElementsAre(200, 2, 7));
   const Array grid = poisoned(DType::kInt32, {2, 4}, Device::cpu());
   program.run("reverse", {local_memory(16), output(grid)}, {.global_size = {4, 2}});
   EXPECT_THAT(integers_of(grid), ElementsAre(3, 2, 3, 2, 1, 0, 1, 0));
+}
+
+TEST_P(Programs, TheDefaultGlobalSizeCountsWhatThePointersPointTo) {
+  const Program program = Program::from_source(R"(
+      typedef float4 quad;
+      __kernel void count(__global const float* x, __global quad* y) { y[get_global_id(0)] = get_global_size(0); })",
+                                               {.device = device()});
+  const Array y = poisoned(DType::kFloat32, {8}, Device::cpu());
+  program.run("count", {counting(1, DType::kComplex64), output(y)});
+  EXPECT_THAT(integers_of(y), ::testing::Each(2));
+  EXPECT_THAT([&] { program.run("count", {counting(8), output(y)}); },
+              fails_with<ArgumentError>("the global size must be given"));
+  EXPECT_THAT([&] { program.run("count", {counting(2), output(counting(8, DType::kFloat64))}); },
+              fails_with<DTypeError>("(float4* y) must hold float32"));
 }
 
 TEST_P(Programs, AWorkGroupThatDoesNotDivideIsAnErrorAndLaunchesNothing) {
@@ -116,6 +128,9 @@ void expect_wrong_arguments_to_be_named(const Program& program) {
   EXPECT_THAT(run("scale", {output(x), 1, y}), fails_with<ArgumentError>("but is an output"));
   EXPECT_THAT(run("scale", {x, 1, output(Array::borrow(x.data<float>(), {4}))}),
               fails_with<ArgumentError>("read-only"));
+  EXPECT_THAT(run("spoil", {n, n}), fails_with<ArgumentError>("its results would be lost"));
+  EXPECT_THAT(run("values", {1, counting(3), std::complex(0.0, 1.0), y}),
+              fails_with<ArgumentError>("(float other) must fit float32"));
   EXPECT_THAT(run("spoil", {output(n), output(n)}), fails_with<ArgumentError>("must lie apart"));
   EXPECT_THAT(run("values", {256, counting(3), 1, y}),
               fails_with<ArgumentError>("(uchar small) must fit uint8"));
@@ -137,7 +152,8 @@ TEST_P(Programs, WrongArgumentsAreNamedAlsoAfterSavingAndLoading) {
 TEST_P(Programs, ADriversOwnBinaryRuns) {
   const Program program = Program::from_binary(example(device()).binary(), {.device = device()});
   const Array y = poisoned(DType::kFloat32, {4}, Device::cpu());
-  program.run("scale", {counting(4), make_array(DType::kFloat32, {}, {2}), output(y)});
+  program.run("scale", {counting(4), make_array(DType::kFloat32, {}, {2}), output(y)},
+              {.global_size = {4}});
   EXPECT_THAT(integers_of(y), ElementsAre(0, 2, 4, 6));
   EXPECT_THROW(Program::from_binary("this is no binary", {.device = device()}), ArgumentError);
 }
@@ -157,8 +173,8 @@ TEST_P(Programs, ADamagedOrForeignFileNeverReachesTheDriver) {
   bytes[bytes.size() / 2] ^= 1;
   EXPECT_THAT(load(bytes), fails_with<ArgumentError>("damaged"));
   EXPECT_THAT(load("numkiln program 2 0\n"), fails_with<ArgumentError>("by a later release"));
-  EXPECT_THAT(load(program::encode({"Other", {}, "bits"})),
-              fails_with<ArgumentError>("was built by 'Other'"));
+  EXPECT_THAT(load(program::encode({"Other", "Card", "1.0", {}, "bits"})),
+              fails_with<ArgumentError>("was built for Card by 'Other'"));
   EXPECT_THAT([&] { Program::load(folder / "none", {.device = device()}); },
               fails_with<FileError>("No such file"));
 }
@@ -179,19 +195,20 @@ TEST_P(Programs, AChangedIncludeIsSeen) {
   const Array y = poisoned(DType::kInt32, {1}, Device::cpu());
   for (const int value : {1, 2}) {
     put_contents(folder / "value.h", concat("#define VALUE ", value, "\n"));
-    Program::from_source("#include \"value.h\"\n__kernel void f(__global int* y) { *y = VALUE; }",
-                         {concat("-I ", folder.path().string()), device()})
-        .run("f", {output(y)});
+    put_contents(folder / "f.cl",
+                 "#include \"value.h\"\n__kernel void f(__global int* y) { *y = VALUE; }");
+    Program::from_source_file(folder / "f.cl", {.device = device()}).run("f", {output(y)});
     EXPECT_EQ(integers_of(y)[0], value);
   }
 }
 
 TEST(SavedPrograms, TheFirstFormatStaysAsItIs) {
   const std::string file =
-      "numkiln program 1 "
-      "7988347903366878525\nPlatform\nf\tc\tfloat*\tx\nf\tv\tint\tn\n\nbinary\n\n";
+      "numkiln program 1 16811491299285741088\n"
+      "platform\tP\ndevice\tD\ndriver\t1.0\n"
+      "parameter\tf\tc\tfloat*\t0\tx\nparameter\tf\tv\tpair\t8\tn\n\nbinary\n\n";
   const program::SavedProgram saved = program::decode(file).value_or(program::SavedProgram{});
-  EXPECT_EQ(saved.platform, "Platform");
+  EXPECT_EQ(saved.platform, "P");
   EXPECT_EQ(saved.binary, "binary\n\n");
   EXPECT_EQ(saved.parameters.at("f").at(0).kind, opencl::Parameter::Kind::kConstArray);
   EXPECT_EQ(program::encode(saved), file);

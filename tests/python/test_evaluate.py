@@ -62,6 +62,24 @@ def test_an_array_stays_on_its_device(any_device):
     assert_array_equal(result.numpy(), 4 * X + 3)
 
 
+def test_one_column_can_be_computed_from_the_others():
+    table = X.reshape(2, 3).copy()
+    nk.evaluate("x + y", {"x": table[:, 0], "y": table[:, 1]}, out=table[:, 2])
+    assert table.tolist() == [[0, 1, 1], [3, 4, 7]]
+
+
+def test_all_pairs_of_long_vectors_take_little_memory():
+    code = """
+import resource, numpy as np, numkiln as nk
+def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+a = np.arange(1000, dtype="f")[:, None] * np.ones(1024, "f")
+before = peak()
+assert (nk.distance(a[:, None], a) == 32 * abs(a[:, :1] - a[:, 0])).all()
+print(peak() - before)
+"""
+    assert int(subprocess.run([sys.executable, "-c", code], capture_output=True).stdout) < 150
+
+
 def test_an_opencl_array_says_that_it_cannot_be_shared(opencl):
     x = nk.asarray(X, device=opencl)
     with pytest.raises(BufferError, match="numpy"):
@@ -89,6 +107,7 @@ def test_interp_agrees_with_numpy(any_device):
     values, positions = random.normal(size=40), random.uniform(-3, 43, (7, 30))
     result = nk.interp(values, positions, outside=np.float32(-9), device=any_device)
     assert_allclose(result, np.interp(positions, np.arange(40), values, -9, -9), atol=1e-15)
+    assert nk.interp(nk.asarray(X, device=any_device), 2.5).numpy() == 2.5
 
 
 WORKER = """

@@ -70,7 +70,7 @@ def check_or_refuse(formula, variables):
         # NumPy fuses the parts of a complex product on some processors.
         result = nk.evaluate(formula, variables)
         assert result.dtype == expected.dtype
-        ordinary = np.isfinite(expected) & np.isfinite(result)
+        ordinary = np.isfinite(expected)
         assert_allclose(result[ordinary], expected[ordinary], rtol=1e-6, atol=1e-44)
     else:
         assert_same(formula, variables, "cpu", expected)
@@ -104,7 +104,14 @@ def test_edge_values_agree_on_every_device(any_device, dtype):
     if dtype in REALS:
         formulas = [text for text in formulas if not set(text) & set("&|^~") and "<<" not in text]
         formulas = [text for text in formulas if ">>" not in text]
-        formulas += ["copysign(a, b)", "signbit(a)", "sqrt(a)", "rint(a)", "a**-1"]
+        formulas += [
+            "copysign(a, b)",
+            "nextafter(a, b)",
+            "signbit(a)",
+            "sqrt(a)",
+            "rint(a)",
+            "a**-1",
+        ]
     else:
         formulas = [*(text for text in formulas if text != "a / b"), "a ** (b & 63)"]
     # One kernel holds them all.
@@ -194,11 +201,17 @@ def test_complex_arithmetic_is_that_of_its_parts(any_device, dtype):
         "x * ((n < 0) * 2.5)",
         "clip(x, 1, 2.5)",
         "round(x / 2)",
+        "mod(x, n)",
     ],
 )
 def test_plain_numbers_follow_python(formula):
     for n in (2, -2):
         assert_same(formula, {"x": np.arange(6, dtype="float32"), "n": n}, "cpu")
+
+
+def test_fdim_is_the_positive_difference():
+    result = nk.evaluate("fdim(x, 2)", {"x": np.array([5, 1, np.nan])})
+    assert_array_equal(result, [3, 0, np.nan])
 
 
 def test_the_kind_of_a_result_follows_the_value_of_a_power():

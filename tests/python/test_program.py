@@ -40,8 +40,20 @@ def test_arguments_take_the_types_of_their_parameters(program, opencl):
 def test_tensors_are_read_and_written(program, device):
     torch = pytest.importorskip("torch")
     y = torch.zeros(12, dtype=torch.int64, device=device)
-    run(program, torch.from_numpy(X).to(device), y, global_size=(12,))
+    run(program, torch.from_numpy(X).to(device), y, global_size=np.array([12]))
     assert y.tolist() == list(3 * X + 105)
+
+
+def test_structs_are_records_of_the_right_size(opencl):
+    source = """
+    typedef struct { int count; float weight; } pair;
+    __kernel void f(pair extra, __global pair* p) { p[get_global_id(0)].weight += extra.count; }"""
+    program = nk.Program(source=source, device=opencl)
+    pairs = np.array([(1, 0.5), (2, 0.25)], [("count", "i4"), ("weight", "f4")])
+    program.run("f", pairs[1], nk.output(pairs))
+    assert pairs.tolist() == [(1, 2.5), (2, 2.25)]
+    with pytest.raises(nk.ArgumentError, match=r"\(pair extra\) must have 8 bytes, but has 4"):
+        program.run("f", np.int32(1), nk.output(pairs))
 
 
 def test_a_binary_loads_from_a_path_or_its_bytes(program, opencl, tmp_path):
@@ -70,6 +82,8 @@ def test_wrong_calls_are_named(program):
     y = np.zeros(12, "int64")
     with pytest.raises(nk.ArgumentError, match="either source or binary"):
         nk.Program()
+    with pytest.raises(nk.ArgumentError, match="pass a Path"):
+        nk.Program(source="affine.cl")
     with pytest.raises(nk.ArgumentError, match="argument 4 of affine must be an array, but is a"):
         run(program, X, [0] * 12)
     with pytest.raises(nk.ArgumentError, match=r"argument 2 of affine \(int factor\) must fit"):

@@ -52,20 +52,27 @@ TEST(CostModel, PartsHoldAtLeastOneItemAndFitThirtyTwoBits) {
 
 TEST(Placement, ConversionTakesBoundedScratchAndNoneIsTakenWithoutNeed) {
   const Array row = counting({1000}, DType::kFloat32);
-  const Array input = broadcast_to(row, {100'000, 1000});
+  const Array rows = poisoned(DType::kFloat32, {5000, 1000}, Device::cpu());
   for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
     std::int64_t largest = 0;
     std::int64_t total = 0;
-    runtime::Job job{"test", {100'000}, {{"input", input, dtype}}, {}};
+    Array shared;
+    runtime::Job job{"test",
+                     {5000},
+                     {{"row", broadcast_to(row, rows.shape()), dtype}, {"rows", rows, dtype}},
+                     {}};
     job.backends.cpu = [&](cpu::Context&, const runtime::Part& part) {
-      EXPECT_EQ(part.inputs[0].dtype(), dtype);
+      EXPECT_EQ(part.inputs[1].dtype(), dtype);
       EXPECT_EQ(part.inputs[0].strides()[0], 0);
       EXPECT_EQ(part.inputs[0].data() == row.data(), dtype == row.dtype());
+      // What all parts share is converted once.
+      if (total == 0) shared = part.inputs[0];
+      EXPECT_EQ(part.inputs[0].data(), shared.data());
       largest = std::max(largest, part.items[0]);
       total += part.items[0];
     };
     runtime::run(job, {});
-    EXPECT_EQ(total, 100'000);
+    EXPECT_EQ(total, 5000);
     EXPECT_EQ(largest * 8000 <= runtime::kStagedPartBytes, dtype != row.dtype());
   }
 }
@@ -81,7 +88,7 @@ NUMKILN_ON(Progress, cpu_and_cuda_targets);
 TEST_P(Progress, RisesToOneAndCanCancel) {
   const LinearSystems one = well_conditioned_systems({DType::kFloat32, 1, 2});
   // Converting b cuts the call into parts.
-  const Array b = broadcast_to(make_array(DType::kInt8, {2, 1}, {1, 2}), {1'000'000, 2, 1});
+  const Array b = broadcast_to(make_array(DType::kInt8, {2, 1}, {1, 2}), {5'000'000, 2, 1});
   std::vector<double> shares;
   std::size_t allowed = 100;
   const auto progress = [&](double share) {

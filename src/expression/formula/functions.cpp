@@ -80,6 +80,9 @@ constexpr Function kFunctions[] = {
     {"fmax", 2, kCommon, REAL(real::fmax(a, b))},
     {"clip", 3, kCommon, REAL(minimum(maximum(a, b), c))},
     {"fmod", 2, kNumeric, REAL(real::fmod(a, b))},
+    {"remainder", 2, kNumeric, REAL(real::remainder(a, b))},
+    {"fdim", 2, kInexact, REAL(select(a <= b, 0, a - b))},
+    {"nextafter", 2, kInexact, REAL(real::next_after(a, b))},
     {"power", 2, kPower, REAL(real::power(a, b)), complex::power},
     {"square", 1, kNumeric, REAL((a * a)), complex::multiply},
     {"sqrt", 1, kInexact, REAL(sqrt(a)), COMPLEX(complex::sqrt(a))},
@@ -138,7 +141,7 @@ constexpr Function kFunctions[] = {
 constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
     {"absolute", "abs"},   {"arccos", "acos"},  {"arccosh", "acosh"}, {"arcsin", "asin"},
     {"arcsinh", "asinh"},  {"arctan", "atan"},  {"arctan2", "atan2"}, {"arctanh", "atanh"},
-    {"conjugate", "conj"}, {"gamma", "tgamma"}, {"pow", "power"}};
+    {"conjugate", "conj"}, {"gamma", "tgamma"}, {"mod", "remainder"}, {"pow", "power"}};
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/views.hpp"
 #include "expression/formula/tree.hpp"
 #include "expression/routine.hpp"
 #include "numkiln/operand.hpp"
@@ -22,7 +23,7 @@ PlainValues fold_plain_numbers(const Tree& tree, std::span<const Operand> operan
 /// Whether an operand reaches a routine as a scalar, and not through a port.
 inline bool is_scalar(const Operand& operand) {
   const Array* const array = operand.array();
-  return array == nullptr || (array->rank() == 0 && array->device() == Device::cpu());
+  return array == nullptr || is_host_scalar(*array);
 }
 
 /// How a call makes one scalar of the routine from the value of a node.

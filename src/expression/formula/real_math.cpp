@@ -91,6 +91,14 @@ Value sign(Value x) {
 
 Value signbit(Value x) { return reinterpret(x, bits_type(x.type, DTypeKind::kSigned)) < 0; }
 
+Value next_after(Value x, Value towards) {
+  const Value bits = reinterpret(x, bits_type(x.type));
+  const Value moved = reinterpret(select((x < towards) ^ (x < 0), bits + 1, bits - 1), x.type);
+  const Value from_zero = copysign(reinterpret(like(bits, 1), x.type), towards);
+  const Value next = select(equal(x, towards), towards, select(equal(x, 0), from_zero, moved));
+  return select(is_nan(x) | is_nan(towards), kNotANumber, next);
+}
+
 Value fmin(Value a, Value b) { return select((a <= b) | is_nan(b), a, b); }
 
 Value fmax(Value a, Value b) { return select((a >= b) | is_nan(b), a, b); }

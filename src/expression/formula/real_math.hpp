@@ -20,6 +20,7 @@ Value invert(Value x);
 Value abs(Value x);
 Value sign(Value x);
 Value signbit(Value x);
+Value next_after(Value x, Value towards);
 /// These two ignore a NaN.
 Value fmin(Value a, Value b);
 Value fmax(Value a, Value b);

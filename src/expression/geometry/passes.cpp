@@ -1,5 +1,6 @@
 #include "expression/geometry/passes.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "core/arithmetic.hpp"
@@ -13,6 +14,22 @@
 
 namespace numkiln::expression {
 namespace {
+
+/// Bounds the scratch memory, yet keeps a GPU busy for much longer than a launch takes.
+constexpr std::int64_t kMostStretchesAtOnce = 4 * kMiB;
+
+void for_each_part(const runtime::Part& whole, std::int64_t most_items,
+                   FunctionRef<void(const runtime::Part&)> visit) {
+  const runtime::Parts parts(whole.items, most_items);
+  if (parts.count() == 1) return visit(whole);
+  for (std::int64_t index = 0; index < parts.count(); ++index) {
+    runtime::Part part;
+    for (const Array& input : whole.inputs) part.inputs.push_back(parts.of(input, index));
+    for (const Array& output : whole.outputs) part.outputs.push_back(parts.of(output, index));
+    part.items = leading(part.outputs.front().shape(), whole.items.size());
+    visit(part);
+  }
+}
 
 /// One run of the element loop: from coordinates or from earlier sums, to sums or to the result.
 class Pass {
@@ -42,15 +59,9 @@ class Pass {
   void run(Context& context, const Shape& items, const std::vector<Array>& outputs) const {
     thread_local Recent<ElementLoop> loops;
     const auto loop = loops.get(key(outputs.size()), [&] { return write(outputs.size() == 1); });
-    // Stretches are more than the items that placement counted.
-    const runtime::Parts parts(items, runtime::kMaxItemsPerPart);
-    for (std::int64_t index = 0; index < parts.count(); ++index) {
-      runtime::Part part;
-      for (const Array& input : inputs_) part.inputs.push_back(parts.of(input, index));
-      for (const Array& output : outputs) part.outputs.push_back(parts.of(output, index));
-      part.items = leading(part.outputs.front().shape(), items.size());
-      loop->run(context, part, geometry_.scalars);
-    }
+    // A single vector may have more stretches than one run takes.
+    for_each_part({items, inputs_, outputs, {}}, runtime::kMaxItemsPerPart,
+                  [&](const runtime::Part& part) { loop->run(context, part, geometry_.scalars); });
   }
 
  private:
@@ -139,7 +150,12 @@ void measure_long(Context& context, const Geometry& geometry, const runtime::Par
 
 template <class Context>
 void measure_on(Context& context, const Geometry& geometry, const runtime::Part& part) {
-  if (geometry.dimension > kStretch) return measure_long(context, geometry, part);
+  if (geometry.dimension > kStretch) {
+    const std::int64_t most =
+        std::max<std::int64_t>(kMostStretchesAtOnce / ceil_div(geometry.dimension, kStretch), 1);
+    return for_each_part(part, most,
+                         [&](const runtime::Part& some) { measure_long(context, geometry, some); });
+  }
   Pass pass(geometry, false);
   auto input = part.inputs.begin();
   for (const Source& source : geometry.sources) {

@@ -57,6 +57,12 @@ KernelInfo describe_kernel(cl_kernel kernel, Device device) {
   return info;
 }
 
+/// A build may take long, and from OpenCL 1.1 on it need not hold up other threads.
+std::unique_lock<std::mutex> lock_for_build(Device device) {
+  return properties_of(device).standard < 11 ? Queue::of(device).lock()
+                                             : std::unique_lock<std::mutex>();
+}
+
 cl_int set_argument(cl_kernel kernel, cl_uint position, const Module::Argument& argument) {
   if (const auto* const array = std::get_if<Array>(&argument)) {
     cl_mem buffer = buffer_of(*array);
@@ -81,7 +87,7 @@ Module Module::from_source(Device device, std::string_view source, const std::st
   if (!properties_of(device).has_compiler) {
     throw DeviceError(concat(device, " has no compiler, so it takes only a binary"));
   }
-  const auto held = queue.lock();
+  const auto held = lock_for_build(device);
   const char* text = source.data();
   const std::size_t size = source.size();
   cl_int status = CL_SUCCESS;
@@ -93,7 +99,7 @@ Module Module::from_source(Device device, std::string_view source, const std::st
 
 Module Module::from_binary(Device device, std::string_view binary, const std::string& options) {
   Queue& queue = Queue::of(device);
-  const auto held = queue.lock();
+  const auto held = lock_for_build(device);
   cl_device_id id = device_id(device.index());
   // NVIDIA's binaries are text, and its driver reads on to a null character.
   const std::string terminated(binary);

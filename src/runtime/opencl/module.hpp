@@ -22,6 +22,8 @@ struct Parameter {
   /// Such as "float4*", without qualifiers.
   std::string type;
   std::string name;
+  /// The size of a type that is not built in, if it is known.
+  std::int64_t struct_bytes = 0;
 };
 
 struct KernelInfo {
