@@ -37,7 +37,10 @@ def by_numexpr(case: Case, threads: int) -> Callable[[], Any] | None:
 def measure_case(case: Case, threads: int) -> tuple[list[float], int]:
     """The times of numkiln, NumPy and perhaps numexpr; and the bytes that must move."""
     _core.set_thread_count(threads)
-    works = [lambda: case.ours(*case.arrays), lambda: case.peer(np, *case.arrays)]
+    works: list[Callable[[], Any]] = [
+        functools.partial(case.ours, *case.arrays),
+        functools.partial(case.peer, np, *case.arrays),
+    ]
     if numexpr := by_numexpr(case, threads):
         works.append(numexpr)
     expected = works[1]()

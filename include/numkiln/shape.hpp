@@ -24,7 +24,7 @@ class NUMKILN_API Shape {
   Shape& operator=(const Shape& other) noexcept {
     if (this == &other) return *this;
     std::memcpy(values_.data(), other.values_.data(), kUsualRank * sizeof(std::int64_t));
-    if (other.size_ > kUsualRank) std::copy(other.begin(), other.end(), values_.begin());
+    if (other.size_ > kUsualRank) std::ranges::copy(other, values_.begin());
     size_ = other.size_;
     return *this;
   }

@@ -40,12 +40,13 @@ Routine interpolation(DType values, DType positions, DType result, DType index_t
   const Value fraction = position - apply(Op::kFloor, position);
   const Value low = convert(position, index_type);
   const Value high = low + convert(fraction > 0, index_type);
-  for (int part = 0; part < rows.width; ++part) {
+  for (int component = 0; component < rows.width; ++component) {
     const auto entry = [&](Value index) {
-      return convert(loaded_as(builder.gather(table, index, part), values), type);
+      return convert(loaded_as(builder.gather(table, index, component), values), type);
     };
-    const Value otherwise = select(is_nan(wanted), wanted, builder.scalar(type, kOutside + part));
-    builder.store(output, part,
+    const Value otherwise =
+        select(is_nan(wanted), wanted, builder.scalar(type, kOutside + component));
+    builder.store(output, component,
                   select(is_inside, blend(entry(low), entry(high), fraction), otherwise));
   }
   return builder.finish();
@@ -110,7 +111,7 @@ Array interp(const Array& values, const Array& positions, const InterpOptions& o
   const DType index_type =
       length <= std::numeric_limits<std::int32_t>::max() ? DType::kInt32 : DType::kInt64;
 
-  thread_local Recent<ElementLoop> loops;
+  static thread_local Recent<ElementLoop> loops;
   const auto loop = loops.get(concat(values.dtype(), positions.dtype(), index_type), [&] {
     return interpolation(values.dtype(), positions.dtype(), dtype, index_type);
   });

@@ -19,6 +19,7 @@ inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
 inline Value like(Value model, double number) {
   const WideNumber wide = is_real(model.type) ? WideNumber::real(number)
                                               : WideNumber::whole(static_cast<Int128>(number));
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): one of two terms is always a value
   return model.builder->constant(model.type, wide.bits(model.type));
 }
 

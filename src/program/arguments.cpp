@@ -55,8 +55,9 @@ class Checker {
     if (!type_ || (type_->dtype == DType::kFloat16 && array.dtype() == DType::kFloat16))
       return check_bytes(bytes_in(array));
     if (array.rank() == 0) return encode({WideNumber::of(array)}, *type_);
-    std::vector<WideNumber> numbers;
     if (array.size() > type_->lanes) refuse(concat(array.size(), " numbers"));
+    std::vector<WideNumber> numbers;
+    numbers.reserve(array.size());
     for (std::int64_t at = 0; at < array.size(); ++at)
       numbers.push_back(WideNumber::of(slice(array, 0, at, at + 1)));
     return encode(numbers, *type_);

@@ -10,6 +10,7 @@ namespace numkiln::expression {
 namespace {
 
 constexpr std::int64_t kCacheLine = 64;
+constexpr int kToSecondLevel = 2;
 /// Smaller arrays are likely to be in cache already.
 constexpr std::int64_t kLeastPrefetchedElements = 64 * kKiB;
 /// A call of the maths library is slow enough to stop for prefetching this often.
@@ -101,9 +102,11 @@ void BlockRunner::prefetch_some() {
   for (Stream& stream : streams_) {
     const std::uintptr_t end = std::min(stream.ahead + stream.ahead_step, stream.ahead_end);
     std::uintptr_t line = stream.ahead;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array
-    for (; line < end; line += kCacheLine)
-      __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+    for (; line < end; line += kCacheLine) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array
+
+      __builtin_prefetch(reinterpret_cast<const void*>(line), 0, kToSecondLevel);
+    }
     stream.ahead = line;
   }
 }

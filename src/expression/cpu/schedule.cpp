@@ -22,6 +22,34 @@ double nanoseconds_of(const Instruction& instruction) {
   return (is_slow ? 0.15 : 0.015) * static_cast<double>(size_of(instruction.type));
 }
 
+void assign_slots(Schedule& schedule, const Routine& routine, std::vector<int> last_use) {
+  const std::vector<Instruction>& body = routine.body;
+  for (int port = 0; port < routine.input_count; ++port) {
+    schedule.first_slot.push_back(schedule.slot_count);
+    schedule.slot_count += routine.ports[port].width;
+  }
+  std::vector<int> free_slots;
+  const auto slot_for = [&](const Instruction& instruction) {
+    if (instruction.op == Op::kLoad)
+      return schedule.first_slot[instruction.port] + static_cast<int>(instruction.immediate);
+    if (keeps_slot(instruction.op) || free_slots.empty()) return schedule.slot_count++;
+    const int slot = free_slots.back();
+    free_slots.pop_back();
+    return slot;
+  };
+  for (int id = 0; id < std::ssize(body); ++id) {
+    if (schedule.holder[id] != id || body[id].op == Op::kStore) continue;
+    schedule.slot[id] = slot_for(body[id]);
+    for (const int argument : body[id].arguments) {
+      if (argument == kNoValue) continue;
+      const int used = schedule.holder[argument];
+      if (last_use[used] != id || keeps_slot(body[used].op)) continue;
+      free_slots.push_back(schedule.slot[used]);
+      last_use[used] = kNoValue;  // it may be an argument twice
+    }
+  }
+}
+
 }  // namespace
 
 Schedule::Schedule(const Routine& routine)
@@ -37,32 +65,8 @@ Schedule::Schedule(const Routine& routine)
     widest = std::max(widest, size_of(body[id].type));
     nanoseconds_per_element += nanoseconds_of(body[id]);
   }
-
-  for (int port = 0; port < routine.input_count; ++port) {
-    first_slot.push_back(slot_count);
-    slot_count += routine.ports[port].width;
-  }
-  std::vector<int> free_slots;
-  for (int id = 0; id < count; ++id) {
-    // A store needs no slot.
-    if (holder[id] != id || body[id].op == Op::kStore) continue;
-    if (body[id].op == Op::kLoad) {
-      slot[id] = first_slot[body[id].port] + static_cast<int>(body[id].immediate);
-    } else if (keeps_slot(body[id].op) || free_slots.empty()) {
-      slot[id] = slot_count++;
-    } else {
-      slot[id] = free_slots.back();
-      free_slots.pop_back();
-    }
-    for (const int argument : body[id].arguments) {
-      if (argument == kNoValue) continue;
-      const int used = holder[argument];
-      if (last_use[used] != id || keeps_slot(body[used].op)) continue;
-      free_slots.push_back(slot[used]);
-      last_use[used] = kNoValue;  // it may be an argument twice
-    }
-  }
-  const std::int64_t slot_bytes = std::min(kSlotBytes, kMostScratchBytes / slot_count);
+  assign_slots(*this, routine, std::move(last_use));
+  const std::int64_t slot_bytes = std::min(kSlotBytes, kMostScratchBytes / std::max(slot_count, 1));
   block = std::max(slot_bytes / widest / kShortestBlock, std::int64_t{1}) * kShortestBlock;
 
   // Only the very last step may: the output may be an input that earlier steps read.

@@ -51,6 +51,7 @@ enum class Typing : std::uint8_t {
   kCast,
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the tables
 struct Function {
   /// Each is given its first argument again in place of those that it lacks.
   using OfReals = Value (*)(Value, Value, Value);

@@ -115,7 +115,7 @@ class Parser {
     return true;
   }
 
-  const Function& function_named(const Token& token) const {
+  [[nodiscard]] const Function& function_named(const Token& token) const {
     const Function* const function = find_function(token.text);
     if (function == nullptr) {
       fail(token.position, "there is no function ", in_quotes(token.text),

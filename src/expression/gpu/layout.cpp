@@ -80,9 +80,10 @@ int choose_unroll(const Layout& layout, const Routine& routine) {
 }  // namespace
 
 int vector_lanes(const Port& port, int pack) {
-  int lanes = kMostLanes;
-  while (pack * port.width % lanes != 0 || lanes * size_of(port.type) > kVectorBytes) lanes /= 2;
-  return lanes;
+  for (const int lanes : {kMostLanes, 2}) {
+    if (pack * port.width % lanes == 0 && lanes * size_of(port.type) <= kVectorBytes) return lanes;
+  }
+  return 1;
 }
 
 Layout choose_layout(const Routine& routine, const Loop& loop, const Work& work) {
