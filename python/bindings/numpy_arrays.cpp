@@ -36,9 +36,9 @@ nb::object scalar_as_array(nb::handle object) {
 
 std::optional<Array> view_plain_numpy(nb::handle object, Access access) {
   auto* const array = reinterpret_cast<PyArrayObject*>(object.ptr());
-  if (!PyArray_ISNUMBER(array) || PyArray_ISBYTESWAPPED(array) ||
-      (access == Access::kWrite && !PyArray_ISWRITEABLE(array)))
-    return std::nullopt;
+  const bool holds_native_numbers = PyArray_ISNUMBER(array) && PyArray_ISNOTSWAPPED(array);
+  if (!holds_native_numbers) return std::nullopt;
+  if (access == Access::kWrite && !PyArray_ISWRITEABLE(array)) return std::nullopt;
   const std::int64_t size = PyArray_ITEMSIZE(array);
   const auto dtype = find_dtype(static_cast<DTypeKind>(PyArray_DESCR(array)->kind), size);
   if (!dtype) return std::nullopt;

@@ -66,8 +66,8 @@ Shape to_shape(nb::handle extents) {
 }
 
 void* address_in(nb::handle number) {
-  return reinterpret_cast<void*>(
-      nb::cast<std::uintptr_t>(number));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds an address as an integer
+  return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(number));
 }
 
 std::optional<Device> device_of(nb::handle tensor) {

@@ -81,7 +81,9 @@ ByteRange bytes_spanned(const Array& array) {
   return range;
 }
 
-bool is_aligned(const Array& array, std::int64_t bytes) { return address_of(array) % bytes == 0; }
+bool is_aligned(const Array& array, std::int64_t bytes) {
+  return (address_of(array) & (bytes - 1)) == 0;
+}
 
 bool may_share_memory(const Array& left, const Array& right) {
   if (left.device() != right.device() || left.size() == 0 || right.size() == 0) return false;

@@ -32,6 +32,7 @@ struct ByteRange {
 /// Where an array that is not empty lies: as addresses, or in an OpenCL buffer as offsets.
 ByteRange bytes_spanned(const Array& array);
 
+/// `bytes` is a power of two.
 bool is_aligned(const Array& array, std::int64_t bytes);
 
 /// False if the arrays lie apart, or if their strides prove that they interleave, as two columns

@@ -76,6 +76,7 @@ Array points_of_any_size(DType dtype, std::int64_t count, std::int64_t dimension
 
 Planes planes_of(const Array& points, Device device) {
   std::vector<Operand> planes;
+  planes.reserve(points.shape()[1]);
   for (std::int64_t at = 0; at < points.shape()[1]; ++at) {
     planes.emplace_back(make_array(points.dtype(), {points.shape()[0]},
                                    values_of(slice(points, 1, at, at + 1)), device));

@@ -7,8 +7,8 @@
 namespace numkiln::expression {
 namespace {
 
-/// With a cross axis, each array is read in short pieces. Tiles that outgrow the first cache but
-/// make those pieces 8 cache lines of float32 long and 2 deep take half the time.
+/// With a cross axis, every array is read in short pieces. Longer pieces save more time than a
+/// block loses by outgrowing the first cache.
 constexpr std::int64_t kCrossRows = 32;
 constexpr std::int64_t kCrossGrowth = 8;
 
