@@ -104,7 +104,6 @@ void BlockRunner::prefetch_some() {
     std::uintptr_t line = stream.ahead;
     for (; line < end; line += kCacheLine) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array
-
       __builtin_prefetch(reinterpret_cast<const void*>(line), 0, kToSecondLevel);
     }
     stream.ahead = line;
