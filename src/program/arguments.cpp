@@ -1,7 +1,6 @@
 #include "program/arguments.hpp"
 
 #include <optional>
-
 #include <vector>
 
 #include "core/dtypes.hpp"
@@ -36,9 +35,7 @@ class Checker {
     if (kernel.parameters.empty()) return;
     parameter_ = &kernel.parameters[position];
     type_ = builtin_type(*parameter_);
-    const bool is_image =
-        parameter_->kind != Kind::kValue && parameter_->type.find('*') == std::string::npos;
-    if (is_image || parameter_->type == "sampler_t")
+    if (is_image_or_sampler(*parameter_))
       fail("is an image or a sampler, which numkiln cannot pass");
   }
 
@@ -111,7 +108,6 @@ class Checker {
 
   [[nodiscard]] Checked check_pointer(const Array& array) const {
     if (parameter_->kind == Kind::kLocal) refuse("an array");
-
     const bool is_bytes = type_ && array.dtype() == DType::kBool && size_of(type_->dtype) == 1;
     if (type_ && component_type(array.dtype()) != type_->dtype && !is_bytes) {
       fail<DTypeError>("must hold ", type_->dtype, ", but holds ", array.dtype());

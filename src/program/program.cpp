@@ -44,6 +44,16 @@ std::string prepared(std::string_view source, const ProgramOptions& options) {
   return concat(source, "\n\n// ", random(), random(), "\n");
 }
 
+void restore_parameters(const program::SavedProgram& saved,
+                        std::vector<opencl::KernelInfo>& kernels) {
+  for (opencl::KernelInfo& kernel : kernels) {
+    const auto known = saved.parameters.find(kernel.name);
+    if (known != saved.parameters.end() && std::ssize(known->second) == kernel.parameter_count) {
+      kernel.parameters = known->second;
+    }
+  }
+}
+
 }  // namespace
 
 struct Program::State {
@@ -62,12 +72,7 @@ struct Program::State {
     auto state = std::make_shared<State>(
         options.device, opencl::Module::from_binary(options.device, saved ? saved->binary : bytes,
                                                     options.options));
-    for (opencl::KernelInfo& kernel : state->kernels) {
-      if (!saved) break;
-      const auto known = saved->parameters.find(kernel.name);
-      if (known != saved->parameters.end() && std::ssize(known->second) == kernel.parameter_count)
-        kernel.parameters = known->second;
-    }
+    if (saved) restore_parameters(*saved, state->kernels);
     return Program(std::move(state));
   }
 

@@ -31,11 +31,8 @@ std::string without_pointer(const Parameter& parameter) {
 }
 
 bool needs_resolving(const Parameter& parameter) {
-  const bool is_image =
-      parameter.kind != Parameter::Kind::kValue && parameter.type.find('*') == std::string::npos;
-  const std::string name = without_pointer(parameter);
-  return !builtin_type(parameter) && !is_image && parameter.kind != Parameter::Kind::kLocal &&
-         name != "void" && name != "sampler_t";
+  return !builtin_type(parameter) && !is_image_or_sampler(parameter) &&
+         parameter.kind != Parameter::Kind::kLocal && without_pointer(parameter) != "void";
 }
 
 /// Those that every compiler for the device can name.
@@ -79,6 +76,13 @@ std::optional<BuiltinType> builtin_type(const Parameter& parameter) {
     }
   }
   return std::nullopt;
+}
+
+bool is_image_or_sampler(const Parameter& parameter) {
+  // An image lies in global memory, but is no pointer.
+  const bool is_image =
+      parameter.kind != Parameter::Kind::kValue && parameter.type.find('*') == std::string::npos;
+  return is_image || parameter.type == "sampler_t";
 }
 
 std::int64_t bytes_of(const Parameter& parameter) {

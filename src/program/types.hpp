@@ -21,7 +21,9 @@ struct BuiltinType {
 /// Of a value, or of what a pointer points to. Nothing for any other type, such as a struct.
 std::optional<BuiltinType> builtin_type(const opencl::Parameter& parameter);
 
-/// Likewise; 0 if it is not known.
+bool is_image_or_sampler(const opencl::Parameter& parameter);
+
+/// Of a value, or of what a pointer points to; 0 if it is not known.
 std::int64_t bytes_of(const opencl::Parameter& parameter);
 
 /// A driver gives only the name of a typedef or struct. This builds the source again with a kernel
