@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "core/dtypes.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 #include "numkiln/io.hpp"
@@ -50,7 +51,7 @@ Array read_value(const std::string& word) {
 }
 
 std::optional<DType> parse_dtype(std::string_view text) {
-  for (int index = 0; index <= static_cast<int>(DType::kComplex128); ++index) {
+  for (std::size_t index = 0; index < kDTypeCount; ++index) {
     if (name_of(static_cast<DType>(index)) == text) return static_cast<DType>(index);
   }
   return std::nullopt;

@@ -12,6 +12,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/dlpack.cpp
   bindings/errors.cpp
   bindings/expression.cpp
+  bindings/files.cpp
   bindings/linalg.cpp
   bindings/module.cpp
   bindings/numpy_arrays.cpp

@@ -38,10 +38,6 @@ add_library(numkiln_private STATIC
   expression/interp.cpp
   expression/loop.cpp
   expression/math_functions.cpp
-  io/byte_source.cpp
-  io/formats.cpp
-  io/npy.cpp
-  io/npy_header.cpp
   linalg/arguments.cpp
   linalg/cpu/dispatch.cpp
   linalg/cuda/plan.cpp
@@ -90,6 +86,8 @@ set_source_files_properties(expression/cpu/steps.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS NUMKILN_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(io)
 
 # Device code, and the headers that it shares with the host.
 set(kernel_sources

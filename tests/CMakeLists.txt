@@ -6,7 +6,6 @@ add_executable(numkiln_tests
   expression/geometry_test.cpp
   expression/layouts_test.cpp
   expression/mistakes_test.cpp
-  io/npy_test.cpp
   linalg/accuracy_test.cpp
   linalg/errors_test.cpp
   linalg/factors_test.cpp
@@ -21,14 +20,16 @@ add_executable(numkiln_tests
   runtime/placement_test.cpp
   runtime/threads_test.cpp
   support/arrays.cpp
+  support/files.cpp
   support/sanitizer_options.cpp
   support/targets.cpp)
 target_include_directories(numkiln_tests PRIVATE .)
 target_link_libraries(numkiln_tests PRIVATE numkiln_workloads GTest::gmock_main)
 # The tests' own code runs briefly, and optimising it fully would double the time of a build.
 target_compile_options(numkiln_tests PRIVATE -O1)
-set_source_files_properties(linalg/accuracy_test.cpp PROPERTIES
+set_source_files_properties(support/files.cpp PROPERTIES
   COMPILE_DEFINITIONS NUMKILN_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+add_subdirectory(io)
 
 if(NUMKILN_HAS_CUDA)
   target_sources(numkiln_tests PRIVATE

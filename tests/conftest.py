@@ -27,12 +27,21 @@ def build():
     return folder
 
 
-@pytest.fixture(scope="session")
-def radar_systems():
-    folder = Path(os.environ.get("NUMKILN_TEST_DATA", ROOT.parent / "shared/data")) / "systems"
+def data_folder(name):
+    folder = Path(os.environ.get("NUMKILN_TEST_DATA", ROOT.parent / "shared/data")) / name
     if not folder.exists():
         pytest.skip(f"{folder} is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def radar_systems():
+    return data_folder("systems")
+
+
+@pytest.fixture(scope="session")
+def point_files():
+    return data_folder("points")
 
 
 def present(name):

@@ -11,6 +11,7 @@ namespace nb = nanobind;
 void translate_errors();
 void bind_array_type(nb::module_& module);
 void bind_expression(nb::module_& module);
+void bind_files(nb::module_& module);
 void bind_linalg(nb::module_& module);
 void bind_program(nb::module_& module);
 

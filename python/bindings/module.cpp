@@ -7,7 +7,6 @@
 #include "bindings/call.hpp"
 #include "bindings/dlpack.hpp"
 #include "bindings/numpy_arrays.hpp"
-#include "numkiln/io.hpp"
 #include "numkiln/version.hpp"
 #include "runtime/context.hpp"
 #include "runtime/cpu/processor.hpp"
@@ -17,21 +16,6 @@
 namespace numkiln::python {
 namespace {
 
-nb::object read_file(const std::filesystem::path& path) {
-  Array array;
-  {
-    const WithoutGil unlocked;
-    array = read(path);
-  }
-  return to_numpy(array);
-}
-
-void write_file(const std::filesystem::path& path, nb::handle array) {
-  const Call call("write", {{"array", array}}, {});
-  const WithoutGil unlocked;
-  write(path, asarray(call[0], Device::cpu(), call.execution().stream));
-}
-
 void bind_all(nb::module_& module) {
   // Arrays that are still alive when the interpreter ends are no fault of the user's.
   nb::set_leak_warnings(false);
@@ -39,11 +23,10 @@ void bind_all(nb::module_& module) {
   translate_errors();
   bind_array_type(module);
   bind_expression(module);
+  bind_files(module);
   bind_linalg(module);
   bind_program(module);
   module.def("version", version);
-  module.def("read", read_file);
-  module.def("write", write_file, nb::arg(), nb::arg().none());
   module.def("add_package_directory", cuda::add_package_directory);
 
   // For the benchmark.

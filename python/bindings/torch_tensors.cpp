@@ -6,11 +6,10 @@
 #include <string_view>
 
 #include "bindings/dlpack.hpp"
+#include "core/dtypes.hpp"
 
 namespace numkiln::python {
 namespace {
-
-constexpr std::size_t kTypeCount = static_cast<std::size_t>(DType::kComplex128) + 1;
 
 nb::object interned(const char* name) { return nb::steal(PyUnicode_InternFromString(name)); }
 
@@ -21,7 +20,7 @@ struct Torch {
         empty_like(torch.attr("empty_like")),
         forward_mode(torch.attr("autograd").attr("forward_ad")),
         raw_stream(nb::getattr(torch.attr("_C"), "_cuda_getCurrentRawStream", nb::none())) {
-    for (std::size_t at = 0; at < kTypeCount; ++at) {
+    for (std::size_t at = 0; at < kDTypeCount; ++at) {
       types[at] =
           nb::getattr(torch, std::string(name_of(static_cast<DType>(at))).c_str(), nb::none());
     }
@@ -31,7 +30,7 @@ struct Torch {
   nb::object empty_like;
   nb::object forward_mode;
   nb::object raw_stream;
-  std::array<nb::object, kTypeCount> types;
+  std::array<nb::object, kDTypeCount> types;
   nb::object current_level = interned("_current_level");
   nb::object requires_grad = interned("requires_grad");
   nb::object is_cuda = interned("is_cuda");

@@ -7,7 +7,7 @@ import os as _os
 import sys as _sys
 
 from . import _core
-from ._arrays import asarray, devices, read, write
+from ._arrays import asarray, devices
 from ._core import Array, Device
 from ._errors import (
     ArgumentError,
@@ -20,6 +20,7 @@ from ._errors import (
     OutOfMemoryError,
 )
 from ._expression import Planes, cos_angle, distance, evaluate, interp, norm
+from ._files import read, write
 from ._linalg import (
     LuFactors,
     LuFactorsWithInfo,

@@ -1,9 +1,6 @@
-"""Devices, arrays that stay on one, and files."""
+"""Devices, and arrays that stay on one."""
 
-import os
-from typing import Any
 
-import numpy.typing as npt
 
 from . import _core
 from ._core import Array, Device
@@ -24,13 +21,3 @@ def parse_device(text: str) -> Device:
 def asarray(x: AnyArray, *, device: Device | str | None = None) -> Array:
     """A numkiln.Array of `x`: a view if it is on `device` already, else a copy there."""
     return _core.asarray(x, device, library_of(x).is_writable(x))
-
-
-def read(path: str | os.PathLike[str]) -> npt.NDArray[Any]:
-    """Reads an array. The name's ending gives the format: `.npy`."""
-    return _core.read(path)
-
-
-def write(path: str | os.PathLike[str], array: AnyArray) -> None:
-    """Writes an array from any device. The file appears whole or not at all."""
-    _core.write(path, array)

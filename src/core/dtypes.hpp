@@ -13,6 +13,8 @@
 
 namespace numkiln {
 
+inline constexpr std::size_t kDTypeCount = static_cast<std::size_t>(DType::kComplex128) + 1;
+
 /// NumPy's letter for a family of types.
 enum class DTypeKind : char {
   kBool = 'b',

@@ -15,7 +15,6 @@
 namespace numkiln {
 namespace {
 
-constexpr std::int64_t kCacheLine = 64;
 constexpr std::int64_t kHugePage = 2 * kMiB;
 constexpr std::int64_t kSmallestLarge = 2 * kHugePage;
 constexpr std::int64_t kLargestSpare = 64 * kMiB;

@@ -4,10 +4,10 @@
 #include <cstring>
 
 #include "core/dtypes.hpp"
-#include "core/environment.hpp"
 #include "core/views.hpp"
 #include "linalg/reference.hpp"
 #include "runtime/cpu/thread_pool.hpp"
+#include "support/files.hpp"
 #include "support/targets.hpp"
 
 namespace numkiln::testing {
@@ -151,9 +151,7 @@ TEST_P(Accuracy, ASystemGivesTheSameBitsAloneInABatchAndAtAnyThreadCount) {
 NUMKILN_ON(RadarData, cpu_and_cuda_targets);
 
 TEST_P(RadarData, EverySystemIsWithinTheToleranceOfItsReference) {
-  const std::filesystem::path folder =
-      std::filesystem::path(environment("NUMKILN_TEST_DATA").value_or(NUMKILN_TEST_DATA)) /
-      "systems";
+  const std::filesystem::path folder = data_folder("systems");
   if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
   const Array expected = read(folder / "x.npy");
   const Solution solution = solve_on(device(), {read(folder / "a.npy"), read(folder / "b.npy")});

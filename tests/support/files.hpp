@@ -9,6 +9,9 @@
 
 namespace numkiln::testing {
 
+/// A folder of real data, which is no part of the project and may be absent.
+std::filesystem::path data_folder(const std::string& name);
+
 class TemporaryDirectory {
  public:
   TemporaryDirectory() {

@@ -9,7 +9,6 @@
 namespace numkiln::expression {
 namespace {
 
-constexpr std::int64_t kCacheLine = 64;
 constexpr int kToSecondLevel = 2;
 /// Smaller arrays are likely to be in cache already.
 constexpr std::int64_t kLeastPrefetchedElements = 64 * kKiB;

@@ -1,0 +1,1 @@
+target_sources(numkiln_tests PRIVATE npy_test.cpp)
