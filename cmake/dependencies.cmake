@@ -51,6 +51,16 @@ if(NOT NUMKILN_OPENCL_HEADERS)
   set(NUMKILN_OPENCL_HEADERS "${CMAKE_BINARY_DIR}/_deps/OpenCL-Headers/source")
 endif()
 
+find_package(ZLIB QUIET)
+if(NOT ZLIB_FOUND)
+  set(ZLIB_BUILD_EXAMPLES OFF CACHE BOOL "")
+  set(SKIP_INSTALL_ALL ON)
+  numkiln_fetch(zlib zlib1g-dev
+    https://zlib.net/fossils/zlib-1.3.1.tar.gz
+    9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23)
+  add_library(ZLIB::ZLIB ALIAS zlibstatic)
+endif()
+
 if(NUMKILN_CLI)
   find_package(CLI11 2.1 CONFIG QUIET)
   if(NOT CLI11_FOUND)

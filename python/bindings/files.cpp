@@ -1,4 +1,6 @@
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "bindings/call.hpp"
 #include "bindings/numpy_arrays.hpp"
@@ -7,11 +9,11 @@
 namespace numkiln::python {
 namespace {
 
-nb::object read_file(const std::filesystem::path& path) {
+nb::object read_file(const std::filesystem::path& path, const std::vector<std::string>& fields) {
   Array array;
   {
     const WithoutGil unlocked;
-    array = read(path);
+    array = read(path, {.fields = fields});
   }
   return to_numpy(array);
 }

@@ -1,5 +1,23 @@
 target_sources(numkiln_private PRIVATE
   byte_source.cpp
+  csv.cpp
+  fields.cpp
   formats.cpp
+  gzip.cpp
+  las.cpp
   npy.cpp
-  npy_header.cpp)
+  npy_header.cpp
+  output.cpp
+  ply.cpp
+  ply_header.cpp
+  text/cells.cpp
+  text/encoding.cpp
+  text/layout.cpp
+  text/lines.cpp
+  text/number_reader.cpp
+  text/numbers.cpp
+  text/separator.cpp
+  text/table.cpp
+  vecs.cpp
+  xyz.cpp)
+target_link_libraries(numkiln_private PRIVATE ZLIB::ZLIB)

@@ -4,24 +4,50 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "core/text.hpp"
+#include "io/gzip.hpp"
 #include "numkiln/error.hpp"
 
 namespace numkiln::io {
+namespace {
 
-// O_NONBLOCK keeps a named pipe without a writer from hanging the open. Files ignore it.
+[[noreturn]] void fail_to_read(std::string_view name, std::string_view reason) {
+  throw FileError(concat("cannot read ", name, ": ", reason));
+}
+
+int open_to_read(const std::filesystem::path& path) {
+  // O_NONBLOCK keeps a named pipe without a writer from hanging the open. Files ignore it.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) fail_to_read(path.native(), std::generic_category().message(errno));
+  return descriptor;
+}
+
+bool is_gzip(int descriptor) {
+  std::string start(kGzipSignature.size(), '\0');
+  return pread(descriptor, start.data(), start.size(), 0) > 0 && start == kGzipSignature;
+}
+
+}  // namespace
+
+ByteSource::ByteSource(std::string name, int descriptor)
+    : name_(std::move(name)), descriptor_(descriptor) {}
+
 ByteSource::ByteSource(const std::filesystem::path& path)
-    : name_(path.string()), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  if (descriptor_ < 0) fail(std::generic_category().message(errno));
+    : ByteSource(path.string(), open_to_read(path)) {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
-    close(descriptor_);
     fail("it is not a regular file");
   }
   remaining_ = status.st_size;
+  if (is_gzip(descriptor_)) {
+    unpacked_ = gunzip(*this);
+    remaining_ = std::ssize(*unpacked_);
+  }
 }
 
 ByteSource::~ByteSource() { close(descriptor_); }
@@ -36,6 +62,11 @@ void ByteSource::require(std::int64_t bytes, std::string_view what) const {
 void ByteSource::read(void* destination, std::int64_t bytes, std::string_view what) {
   require(bytes, what);
   auto* next = static_cast<char*>(destination);
+  if (unpacked_) {
+    std::copy_n(unpacked_->end() - remaining_, bytes, next);
+    remaining_ -= bytes;
+    return;
+  }
   while (bytes > 0) {
     const ssize_t count = ::read(descriptor_, next, static_cast<std::size_t>(bytes));
     if (count == 0) fail("the file was cut off while it was being read");
@@ -54,8 +85,19 @@ std::string ByteSource::read_text(std::int64_t bytes, std::string_view what) {
   return text;
 }
 
-void ByteSource::fail(std::string_view reason) const {
-  throw FileError(concat("cannot read ", name_, ": ", reason));
+std::string ByteSource::read_rest() {
+  if (!unpacked_) return read_text(remaining_, "the rest");
+  unpacked_->erase(unpacked_->begin(), unpacked_->end() - std::exchange(remaining_, 0));
+  return std::exchange(*unpacked_, {});
+}
+
+void ByteSource::fail(std::string_view reason) const { fail_to_read(name_, reason); }
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLength = 32;
+  std::string shown(text.substr(0, kLength));
+  std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return shown;
 }
 
 }  // namespace numkiln::io

@@ -2,13 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace numkiln::io {
 
-/// A file read from front to back. It knows what is left, so that a format can refuse a header's
-/// claims before it allocates for them.
+/// A file read from front to back, unpacked first if it is gzip. It knows what is left, so that a
+/// format can refuse a header's claims before it allocates for them.
 class ByteSource {
  public:
   explicit ByteSource(const std::filesystem::path& path);
@@ -22,14 +23,22 @@ class ByteSource {
   void require(std::int64_t bytes, std::string_view what) const;
   void read(void* destination, std::int64_t bytes, std::string_view what);
   std::string read_text(std::int64_t bytes, std::string_view what);
+  std::string read_rest();
 
   /// Throws a FileError that names the file.
   [[noreturn]] void fail(std::string_view reason) const;
 
  private:
+  /// Leaves the descriptor to the destructor, even if the public constructor goes on to throw.
+  ByteSource(std::string name, int descriptor);
+
   std::string name_;
   int descriptor_;
   std::int64_t remaining_ = 0;
+  std::optional<std::string> unpacked_;
 };
+
+/// The start of a text from a file, safe to show on a terminal.
+std::string excerpt(std::string_view text);
 
 }  // namespace numkiln::io

@@ -3,53 +3,104 @@
 #include "io/formats.hpp"
 
 #include <algorithm>
+#include <array>
+#include <new>
 #include <string>
 
-#include "core/atomic_file.hpp"
 #include "core/text.hpp"
-#include "io/byte_source.hpp"
+#include "io/csv.hpp"
+#include "io/las.hpp"
 #include "io/npy.hpp"
+#include "io/ply.hpp"
+#include "io/text/letters.hpp"
+#include "io/vecs.hpp"
+#include "io/xyz.hpp"
 #include "numkiln/error.hpp"
 #include "numkiln/io.hpp"
 
 namespace numkiln {
+namespace io {
 namespace {
 
-void require_known_format(std::string_view action, const std::filesystem::path& path) {
+struct Format {
+  std::string_view ending;
+  Array (*read)(ByteSource&, const Names& fields);
+  /// Null if the format is only read.
+  void (*write)(const Array&, Output&);
+};
+
+template <Array (*Read)(ByteSource&)>
+Array without_fields(ByteSource& source, const Names& fields) {
+  if (!fields.empty()) source.fail("its format has no fields to choose from");
+  return Read(source);
+}
+
+constexpr std::array<Format, 11> kFormats{{
+    {".npy", without_fields<read_npy>, write_npy},
+    {".ply", read_ply, write_ply},
+    {".las", read_las, nullptr},
+    {".xyz", read_xyz, write_xyz},
+    {".extxyz", read_xyz, nullptr},
+    {".csv", read_csv, write_csv},
+    {".tsv", read_csv, write_tsv},
+    {".txt", read_csv, write_txt},
+    {".fvecs", without_fields<read_vecs<float>>, write_vecs<float>},
+    {".bvecs", without_fields<read_vecs<std::uint8_t>>, write_vecs<std::uint8_t>},
+    {".ivecs", without_fields<read_vecs<std::int32_t>>, write_vecs<std::int32_t>},
+}};
+
+enum class Action : std::uint8_t { kRead, kWrite };
+
+const Format& format_of(const std::filesystem::path& path, Action action) {
+  const std::string_view verb = action == Action::kRead ? "read" : "write";
   if (path.native().find('\0') != std::string::npos) {
-    throw FileError(concat("cannot ", action, " a file whose name holds a null character"));
+    throw FileError(concat("cannot ", verb, " a file whose name holds a null character"));
   }
-  std::string ending = path.extension().string();
-  for (char& letter : ending) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  std::string ending = lower_case(path.extension().native());
+  if (action == Action::kRead && ending == ".gz") {
+    ending = lower_case(path.stem().extension().native());
   }
-  if (ending != ".npy") {
-    throw FileError(concat("cannot ", action, " ", path.string(),
-                           ": the name gives the format, and must end in .npy"));
+  if (action == Action::kRead && ending == ".laz") {
+    throw FileError(concat("cannot read ", path.string(),
+                           ": LAZ is compressed; unpack it to LAS first, as laszip does"));
   }
+  std::string endings;
+  for (const Format& format : kFormats) {
+    if (action == Action::kWrite && format.write == nullptr) continue;
+    if (format.ending == ending) return format;
+    if (!endings.empty()) endings += &format == &kFormats.back() ? " or " : ", ";
+    endings += format.ending;
+  }
+  throw FileError(concat("cannot ", verb, " ", path.string(),
+                         ": the name gives the format, and must end in ", endings));
 }
 
 }  // namespace
 
-void io::require_writable_format(const std::filesystem::path& path) {
-  require_known_format("write", path);
-}
+void require_writable_format(const std::filesystem::path& path) { format_of(path, Action::kWrite); }
 
-Array read(const std::filesystem::path& path) {
-  require_known_format("read", path);
-  io::ByteSource source(path);
-  return io::read_npy(source);
+}  // namespace io
+
+Array read(const std::filesystem::path& path, const ReadOptions& options) {
+  const io::Format& format = io::format_of(path, io::Action::kRead);
+  try {
+    io::ByteSource source(path);
+    if (source.remaining() == 0) source.fail("the file is empty");
+    return format.read(source, options.fields);
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemoryError(concat("read: there is too little memory for ", path.string()));
+  }
 }
 
 void write(const std::filesystem::path& path, const Array& array) {
-  io::require_writable_format(path);
+  const io::Format& format = io::format_of(path, io::Action::kWrite);
   if (array.device() != Device::cpu()) {
     throw DeviceError(concat("write: the array must be on the cpu, but is on ", array.device(),
                              "; bring it over with asarray"));
   }
-  AtomicFile file(path);
-  io::write_npy(array, [&](std::string_view bytes) { file.write(bytes); });
-  file.commit();
+  io::Output output(path);
+  format.write(array, output);
+  output.commit();
 }
 
 }  // namespace numkiln

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "core/arithmetic.hpp"
 #include "core/buffer.hpp"
 #include "core/dtypes.hpp"
 #include "core/shapes.hpp"
@@ -13,8 +12,6 @@
 
 namespace numkiln::io {
 namespace {
-
-constexpr std::size_t kPieceBytes = kMiB;
 
 void reverse_byte_order(const Array& array, std::int64_t bytes) {
   const std::int64_t width = component_size(array.dtype());
@@ -50,25 +47,20 @@ Array read_npy(ByteSource& source) {
   return header.column_major ? as_column_major(array) : array;
 }
 
-void write_npy(const Array& array, FunctionRef<void(std::string_view)> sink) {
-  sink(format_npy_header(array.dtype(), array.shape()));
+void write_npy(const Array& array, Output& output) {
+  output.append(format_npy_header(array.dtype(), array.shape()));
   if (array.size() == 0) return;
   const auto* const data = static_cast<const char*>(array.data());
   const std::int64_t width = size_of(array.dtype());
-  if (array.is_contiguous()) return sink({data, data + array.size() * width});
+  if (array.is_contiguous()) return output.append({data, data + array.size() * width});
 
-  std::string piece;
   const StridedWalk<1> walk(array.shape(), {array.strides()});
   walk.for_each_run(0, array.size(), [&](const auto& offsets, std::int64_t length) {
     for (std::int64_t index = 0; index < length; ++index) {
       const char* const element = data + (offsets[0] + index * walk.step(0)) * width;
-      piece.append(element, element + width);
-      if (piece.size() < kPieceBytes) continue;
-      sink(piece);
-      piece.clear();
+      output.append({element, element + width});
     }
   });
-  sink(piece);
 }
 
 }  // namespace numkiln::io

@@ -15,14 +15,6 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 constexpr std::int64_t kMaxHeaderBytes = kMiB;
 
-/// The start of a text from the file, safe to show on a terminal.
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t kLength = 32;
-  std::string shown(text.substr(0, kLength));
-  std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return shown;
-}
-
 /// Reads the little of Python's syntax that the header uses.
 class DictionaryParser {
  public:
@@ -131,7 +123,6 @@ class DictionaryParser {
 }  // namespace
 
 NpyHeader read_npy_header(ByteSource& source) {
-  if (source.remaining() == 0) source.fail("the file is empty");
   const std::string start =
       source.read_text(std::min(source.remaining(), std::ssize(kMagic)), "the signature");
   if (start.starts_with("PK")) source.fail("it is a zip archive, such as .npz, and not .npy");

@@ -1,1 +1,9 @@
-target_sources(numkiln_tests PRIVATE npy_test.cpp)
+target_sources(numkiln_tests PRIVATE
+  damage_test.cpp
+  las_test.cpp
+  npy_test.cpp
+  ply_test.cpp
+  table_test.cpp
+  write_test.cpp
+  xyz_test.cpp)
+target_link_libraries(numkiln_tests PRIVATE ZLIB::ZLIB)

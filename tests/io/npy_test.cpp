@@ -82,7 +82,7 @@ TEST_F(Npy, EachFaultIsNamed) {
   }
   EXPECT_THAT([&] { read(folder() / "none.npy"); },
               fails_with<FileError>("none.npy: No such file"));
-  EXPECT_THAT([&] { read(folder() / "a.txt"); }, fails_with<FileError>("must end in .npy"));
+  EXPECT_THAT([&] { read(folder() / "a.doc"); }, fails_with<FileError>("must end in .npy"));
 }
 
 TEST_F(Npy, ADamagedHeaderGivesAnArrayOrAFileError) {

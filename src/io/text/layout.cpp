@@ -1,0 +1,226 @@
+#include "io/text/layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+#include "io/text/letters.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/separator.hpp"
+
+namespace numkiln::io {
+namespace {
+
+/// Enough lines to get past any title, but few of a very wide table.
+std::vector<Lines> sample_of(Lines lines) {
+  constexpr std::size_t kFewestLines = 8;
+  constexpr std::size_t kMostLines = 400;
+  constexpr std::size_t kMostBytes = 64 * kKiB;
+  std::vector<Lines> sample;
+  std::size_t bytes = 0;
+  while (sample.size() < (bytes < kMostBytes ? kMostLines : kFewestLines) && lines.next_content()) {
+    sample.push_back(lines);
+    bytes += lines.text().size();
+  }
+  return sample;
+}
+
+/// A number, or what programs write for a missing one.
+bool is_value(std::string_view cell) {
+  constexpr std::array<std::string_view, 9> kMissing{"NA",   "N/A",  "n/a",     "null", "NULL",
+                                                     "None", "<NA>", "missing", "?"};
+  return spells_number(cell) || starts_with_spreadsheet_error(cell) ||
+         std::ranges::find(kMissing, cell) != kMissing.end();
+}
+
+/// Also true for 1.2.3, (5), l.5 and Fortran's ****, but not for a name such as x1.
+bool resembles_value(std::string_view cell) {
+  if (cell.empty() || is_value(cell) || cell == "-" || cell.starts_with("***")) return true;
+  if (!is_letter(cell[0])) return std::ranges::any_of(cell, is_digit);
+  return std::ranges::adjacent_find(cell, [](char left, char right) {
+           return left == '.' && is_digit(right);
+         }) != cell.end();
+}
+
+bool names_x_and_y(const Cells& cells) {
+  const Names names(cells.begin(), cells.end());
+  return has_field(names, "x") && has_field(names, "y");
+}
+
+/// A line that is surely a row.
+struct TypicalRow {
+  std::int64_t line = 0;
+  /// With the empty ones at the end, which `width` does not count.
+  Cells cells;
+  std::size_t width = 0;
+  std::ptrdiff_t numbers = 0;
+};
+
+/// The first with the most numbers, among the lines of the width that holds the most.
+TypicalRow find_typical_row(std::span<const Lines> sample, char separator) {
+  std::vector<TypicalRow> rows;
+  std::map<std::size_t, std::ptrdiff_t> numbers_by_width;
+  for (const Lines& line : sample) {
+    TypicalRow& row = rows.emplace_back();
+    row.line = line.number();
+    split(line.text(), separator, row.cells);
+    row.width = filled_count(row.cells);
+    row.numbers = std::ranges::count_if(row.cells, spells_number);
+    numbers_by_width[row.width] += row.numbers;
+  }
+  if (rows.empty()) return {};
+  return std::ranges::max(rows, {}, [&](const TypicalRow& row) {
+    return std::pair(numbers_by_width[row.width], row.numbers);
+  });
+}
+
+/// Judges the first lines of a text by a typical row.
+class Heading {
+ public:
+  explicit Heading(const Lines& start)
+      : start_(start),
+        sample_(sample_of(start)),
+        separator_(find_separator(sample_)),
+        typical_(find_typical_row(sample_, separator_)) {}
+
+  [[nodiscard]] Layout layout() const {
+    if (typical_.numbers == 0) start_.source().fail("it has no row of numbers");
+    // The typical row ends this search at the latest.
+    const auto first_row = std::ranges::find_if(
+        sample_, [&](const Lines& line) { return may_be_row(line) && !header_of_points(line); });
+    const std::span<const Lines> above(sample_.begin(), first_row);
+    for (const Lines& line : above) {
+      if (const auto names = header_of_points(line)) return below_header(line, *names);
+    }
+    for (const Lines& line : above) {
+      // Any title may have as many words as there are columns, so there only the last line counts.
+      if (separator_ == kBlanks && &line != &above.back()) continue;
+      if (const Cells names = cells_of(line); fits(names)) return below_header(line, names);
+    }
+    const bool has_title =
+        std::ranges::any_of(above, [&](const Lines& line) { return !cells_of(line).empty(); });
+    if (has_title) require_title(above.back(), *first_row);
+    require_no_column_numbers({first_row, sample_.end()});
+    return make_layout(has_title ? above.back() : start_, *first_row, header_in_comment(*first_row),
+                       first_row->number());
+  }
+
+ private:
+  [[nodiscard]] Cells cells_of(const Lines& line) const {
+    return filled_cells(line.text(), separator_);
+  }
+
+  /// The last columns may have names and no values.
+  [[nodiscard]] bool fits(const Cells& names) const {
+    return names.size() >= typical_.width && names.size() <= typical_.cells.size();
+  }
+
+  [[nodiscard]] bool may_be_row(const Lines& line) const {
+    const Cells cells = cells_of(line);
+    if (cells.empty()) return false;
+    if (std::ranges::all_of(cells, resembles_value)) return true;
+    const std::ptrdiff_t values = std::ranges::count_if(cells, is_value);
+    return values > 0 && (resembles_value(cells[0]) || cells.size() == typical_.width ||
+                          2 * values > typical_.numbers);
+  }
+
+  /// People type a header with other separators than their program wrote.
+  [[nodiscard]] std::optional<Cells> names_of_points(std::string_view text) const {
+    for (const char separator : kSeparators) {
+      Cells names = filled_cells(text, separator);
+      if (fits(names) && names_x_and_y(names)) return names;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Cells> header_of_points(const Lines& line) const {
+    // In a row, x and y may be labels.
+    if (std::ranges::count_if(cells_of(line), spells_number) >= typical_.numbers)
+      return std::nullopt;
+    return names_of_points(line.text());
+  }
+
+  /// As NumPy and CloudCompare write it: the last comment that names x and y, or else that fits.
+  [[nodiscard]] Cells header_in_comment(const Lines& first_row) const {
+    Cells header;
+    for (Lines line = start_; line.next() && line.number() < first_row.number();) {
+      if (!is_comment(line.text())) continue;
+      std::string_view text = trim(line.text());
+      text.remove_prefix(std::min(text.find_first_not_of("#%/"), text.size()));
+      const Cells names = names_of_points(text).value_or(filled_cells(text, separator_));
+      if (!fits(names) || std::ranges::all_of(names, resembles_value)) continue;
+      if (names_x_and_y(names) || !names_x_and_y(header)) header = names;
+    }
+    return header;
+  }
+
+  /// A header that does not fit may mean that commas split the numbers.
+  void require_title(const Lines& line, const Lines& first_row) const {
+    if (line.number() + 1 < first_row.number()) return;
+    const Cells cells = cells_of(line);
+    const bool is_header =
+        separator_ == kBlanks ? names_x_and_y(cells) && typical_.width != 3 : cells.size() > 1;
+    if (is_header) {
+      line.fail(concat("the header has ", cells.size(), " names, but line ", typical_.line, " has ",
+                       typical_.width, " cells; if it is a title, start it with #"));
+    }
+    const auto is_one_number = [&](const Lines& row) {
+      return row.number() <= line.number() || parse_real<double>(trim(row.text()), ',').has_value();
+    };
+    if (separator_ == ',' && !cells.empty() && std::ranges::all_of(sample_, is_one_number)) {
+      first_row.fail(concat("'", excerpt(first_row.text()), "' may be two numbers, or one with a ",
+                            "decimal comma; name both columns, or use decimal points"));
+    }
+  }
+
+  /// pandas names columns 0, 1, 2 by default, and writes every real number with its point.
+  void require_no_column_numbers(std::span<const Lines> rows) const {
+    const Cells first = cells_of(rows[0]);
+    if (rows.size() < 2 || first.size() < 2) return;
+    for (std::size_t column = 0; column < first.size(); ++column) {
+      if (first[column] != concat(column)) return;
+    }
+    const auto is_real = [](std::string_view cell) {
+      return cell.find_first_of(".,e") != std::string_view::npos;
+    };
+    const auto is_all_real = [&](const Lines& row) {
+      return std::ranges::all_of(cells_of(row), is_real);
+    };
+    if (!std::ranges::all_of(rows.subspan(1), is_all_real)) return;
+    rows[0].fail("it may be a row, or the numbers of the columns; write 0.0, or start it with #");
+  }
+
+  [[nodiscard]] Layout below_header(const Lines& header, const Cells& names) const {
+    Lines row = header;
+    row.next_content();
+    return make_layout(header, row, names, header.number());
+  }
+
+  [[nodiscard]] Layout make_layout(const Lines& above_rows, const Lines& first_row,
+                                   const Cells& header, std::int64_t model_line) const {
+    Layout layout{above_rows, first_row, separator_, {header.begin(), header.end()}, model_line};
+    if (header.empty()) layout.names.resize(cells_of(first_row).size());
+    while (layout.margin + 1 < layout.names.size() && layout.names[layout.margin].empty() &&
+           typical_.cells[layout.margin].empty()) {
+      ++layout.margin;
+    }
+    return layout;
+  }
+
+  Lines start_;
+  std::vector<Lines> sample_;
+  char separator_;
+  TypicalRow typical_;
+};
+
+}  // namespace
+
+Layout find_layout(const Lines& start) { return Heading(start).layout(); }
+
+}  // namespace numkiln::io

@@ -1,0 +1,58 @@
+#include "io/text/lines.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "io/text/letters.hpp"
+
+namespace numkiln::io {
+
+bool Lines::next() {
+  if (rest_.empty()) return false;
+  ++number_;
+  const auto* const end = std::ranges::find_if(
+      rest_, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\0'; });
+  text_ = {rest_.begin(), end};
+  rest_ = {end, rest_.end()};
+  if (rest_.starts_with('\0')) {
+    fail("it holds a null byte, so the file is binary, damaged, or UTF-16 with no byte-order mark");
+  }
+  if (rest_.starts_with('\r')) rest_.remove_prefix(1);
+  if (rest_.starts_with('\n')) rest_.remove_prefix(1);
+  return true;
+}
+
+bool Lines::next_content() {
+  while (next()) {
+    if (!trim(text_).empty() && !is_comment(text_)) return true;
+  }
+  return false;
+}
+
+void Lines::fail(std::string_view reason) const {
+  source_->fail(concat("line ", number_, ": ", reason));
+}
+
+bool is_comment(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('#')) return !starts_with_spreadsheet_error(text);
+  return text.starts_with('%') || text.starts_with("//");
+}
+
+bool starts_with_spreadsheet_error(std::string_view text) {
+  if (!text.starts_with('#')) return false;
+  const std::string_view cell = text.substr(0, text.find_first_of(",;|\t "));
+  // A number too wide for its column, unless it is a rule or a heading of hashes.
+  if (cell.size() > 2 && cell.find_first_not_of('#') == std::string_view::npos) {
+    return cell.size() + 1 < text.size() && text[cell.size()] != ' ' &&
+           !is_letter(text[cell.size() + 1]);
+  }
+  // Spreadsheets translate their errors, but keep the capitals and the closing sign.
+  const bool capitals =
+      std::ranges::any_of(cell, is_capital) &&
+      std::ranges::count_if(cell, is_letter) == std::ranges::count_if(cell, is_capital);
+  return capitals &&
+         (cell.ends_with('!') || cell.ends_with('?') || cell.starts_with("#N/") || cell == "#NV");
+}
+
+}  // namespace numkiln::io

@@ -1,0 +1,76 @@
+#include "io/text/table.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "core/text.hpp"
+#include "io/text/letters.hpp"
+
+namespace numkiln::io {
+
+TableReader::TableReader(const Layout& layout, Columns columns)
+    : layout_(layout), columns_(std::move(columns)), numbers_(layout.separator) {}
+
+void TableReader::add(const Lines& line) {
+  if (is_comment(line.text())) return;
+  if (!split(line.text(), layout_.separator, cells_)) line.fail("a quote is not closed");
+  if (filled_count(cells_) == 0) {
+    const bool is_blank_line =
+        trim(line.text()).empty() && (cells_.size() == 1 || cells_.size() < layout_.names.size());
+    if (!is_blank_line && !empty_row_) empty_row_ = line;
+    return;
+  }
+  if (empty_row_) {
+    empty_row_->fail("every cell of this row is empty; remove it, or write nan in each");
+  }
+  check_cells(line);
+  for (const std::size_t column : columns_) {
+    values_.push_back(numbers_.read<double>(cells_[column], line, column));
+  }
+}
+
+void TableReader::check_cells(const Lines& line) {
+  const std::size_t width = layout_.names.size();
+  // An editor may have turned the tabs of some lines into spaces.
+  if (layout_.separator == '\t' && cells_.size() == 1) split(line.text(), kBlanks, cells_);
+  if (cells_.size() < width || filled_count(cells_) > width) {
+    const std::size_t count = cells_.size() < width ? cells_.size() : filled_count(cells_);
+    const bool after_first_row =
+        layout_.model_line == layout_.first_row.number() && row_count() == 1;
+    line.fail(concat("'", excerpt(line.text()), "' has ", count, count == 1 ? " cell" : " cells",
+                     ", but line ", layout_.model_line, " has ", width,
+                     after_first_row ? "; if that is a title, start it with #" : ""));
+  }
+  for (std::size_t column = 0; column < layout_.margin; ++column) {
+    if (cells_[column].empty()) continue;
+    line.fail(concat("cell ", column + 1, " holds a value, but is empty in other rows"));
+  }
+}
+
+Array TableReader::finish() const {
+  numbers_.require_certain_mark();
+  const Array array = Array::empty(DType::kFloat64, {row_count(), std::ssize(columns_)});
+  std::ranges::copy(values_, array.mutable_data<double>());
+  return array;
+}
+
+Array read_table(const Layout& layout, const Columns& columns) {
+  TableReader reader(layout, columns);
+  for (Lines line = layout.above_rows; line.next();) reader.add(line);
+  return reader.finish();
+}
+
+void write_table(const Rows& rows, char separator, Output& output) {
+  std::string line;
+  for (std::int64_t row = 0; row < rows.count(); ++row) {
+    line.clear();
+    for (std::int64_t column = 0; column < rows.width(); ++column) {
+      rows.append_text(row, column, line);
+      line += column + 1 < rows.width() ? separator : '\n';
+    }
+    output.append(line);
+  }
+}
+
+}  // namespace numkiln::io

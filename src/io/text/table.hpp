@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "io/fields.hpp"
+#include "io/output.hpp"
+#include "io/text/cells.hpp"
+#include "io/text/layout.hpp"
+#include "io/text/number_reader.hpp"
+#include "numkiln/array.hpp"
+
+namespace numkiln::io {
+
+/// Gathers some columns of a table, row by row.
+class TableReader {
+ public:
+  TableReader(const Layout& layout, Columns columns);
+
+  /// Takes any line below the header, be it a row, a comment or blank.
+  void add(const Lines& line);
+  [[nodiscard]] std::int64_t row_count() const {
+    return std::ssize(values_) / std::ssize(columns_);
+  }
+  /// The rows as float64.
+  [[nodiscard]] Array finish() const;
+
+ private:
+  void check_cells(const Lines& line);
+
+  Layout layout_;
+  Columns columns_;
+  NumberReader numbers_;
+  Cells cells_;
+  std::vector<double> values_;
+  /// Spreadsheets leave bare separators below a table; within it they are a row of missing values.
+  std::optional<Lines> empty_row_;
+};
+
+/// Reads every row up to the end of the text.
+Array read_table(const Layout& layout, const Columns& columns);
+
+void write_table(const Rows& rows, char separator, Output& output);
+
+}  // namespace numkiln::io
