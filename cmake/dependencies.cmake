@@ -58,6 +58,8 @@ if(NOT ZLIB_FOUND)
   numkiln_fetch(zlib zlib1g-dev
     https://zlib.net/fossils/zlib-1.3.1.tar.gz
     9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23)
+  target_include_directories(zlibstatic SYSTEM INTERFACE
+    "${CMAKE_BINARY_DIR}/_deps/zlib/source" "${CMAKE_BINARY_DIR}/_deps/zlib/build")
   add_library(ZLIB::ZLIB ALIAS zlibstatic)
 endif()
 

@@ -48,6 +48,7 @@ TEST_F(Table, EveryWayOfSavingGivesTheSameArray) {
       "Hall, east wing\n\n" + plain,
       "Hall,,\n,,\nPoints,2,\na,b,c\n" + plain,
       "Hall,east,wing\nx,y,z\n" + plain,
+      "Point cloud 1\nx y z\n1.5 -2 150\n0.25 5 6\n",
       "sep=;\na;b;c\n1,5;-2;150\n0,25;5;6\n"};
   for (const char* name : {"a.csv", "A.CSV", "a.tsv", "a.txt", "a.xyz", "a.csv.GZ"}) {
     expect_same(name, files, points());
@@ -140,21 +141,25 @@ TEST_F(Table, DamageIsNamedWithItsLine) {
 
 TEST_F(Table, WhatIsAmbiguousIsRefused) {
   expect_refused(
-      "a.csv", {{"7\t8\n1,234\t5\n", "line 2: the comma in '1,234' may mark decimals or thousands"},
-                {"\"1,234\",5\n", "decimals or thousands"},
-                {"1.234;5\n", "the point in '1.234' may mark decimals or thousands"},
-                {"1.234,5;2\n", "'1.234,5' has separators between its thousands"},
-                {"\"1,234.5\",2\n", "separators between its thousands"},
-                {"1 234,5\t2 345,5\n", "separators between its thousands"},
-                {"1,5;2\n1.234;3\n", "line 2: cell 1: '1.234' has another decimal mark than '1,5'"},
-                {"1.5 2\n1,234 3\n", "another decimal mark"},
-                {"x,y\n1,5,2,5\n", "line 1: the header has 2 names, but line 2 has 4 cells"},
-                {"id x [m] y [m] z [m]\n7 1 2 3\n", "the header has 7 names"},
-                {"height\n1,5\n2,25\n", "line 2: '1,5' may be two numbers, or one"},
-                {"0,1,2\n0.5,1.0,2.0\n", "line 1: it may be a row, or the numbers of the columns"},
-                {"x,y,height\n1,2,3\n", "but no z"},
-                {",a,b\n0,2,3\n", "the first column has no name"},
-                {"x,y,z,x\n1,2,3,4\n", "'x' may mean column 0 or 3"}});
+      "a.csv",
+      {{"7\t8\n1,234\t5\n", "line 2: the comma in '1,234' may mark decimals or thousands"},
+       {"\"1,234\",5\n", "decimals or thousands"},
+       {"1.234;5\n", "the point in '1.234' may mark decimals or thousands"},
+       {"1.234,5;2\n", "'1.234,5' has separators between its thousands"},
+       {"\"1,234.5\",2\n", "separators between its thousands"},
+       {"1 234,5\t2 345,5\n", "separators between its thousands"},
+       {"1,5;2\n1.234;3\n", "line 2: cell 1: '1.234' has another decimal mark than '1,5'"},
+       {"1.5 2\n1,234 3\n", "another decimal mark"},
+       {"x,y\n1,5,2,5\n", "line 1: the header has 2 names, but line 2 has 4 cells"},
+       {"id x [m] y [m] z [m]\n7 1 2 3\n", "the header has 7 names"},
+       {"height\n1,5\n2,25\n", "line 2: '1,5' may be two numbers, or one"},
+       {"0,1,2\n0.5,1.0,2.0\n", "line 1: it may be a row, or the numbers of the columns"},
+       {"x,y\n\n1,5,2,5\n", "the header has 2 names"},
+       {"Point cloud 1\n4 5 6\n", "line 1: cell 1: 'Point' is not a number; to skip its line"},
+       {"name,x,y,z\nA,1,2,3\nTotal,1,2,3\n", "line 3: 'Total' may mark a summary"},
+       {"x,y,height\n1,2,3\n", "but no z"},
+       {",a,b\n0,2,3\n", "the first column has no name"},
+       {"x,y,z,x\n1,2,3,4\n", "'x' may mean column 0 or 3"}});
 }
 
 }  // namespace

@@ -91,13 +91,14 @@ class Heading {
 
   [[nodiscard]] Layout layout() const {
     if (typical_.numbers == 0) start_.source().fail("it has no row of numbers");
-    // The typical row ends this search at the latest.
-    const auto first_row = std::ranges::find_if(
-        sample_, [&](const Lines& line) { return may_be_row(line) && !header_of_points(line); });
-    const std::span<const Lines> above(sample_.begin(), first_row);
-    for (const Lines& line : above) {
+    // The typical row ends both searches at the latest.
+    for (const Lines& line : sample_) {
       if (const auto names = header_of_points(line)) return below_header(line, *names);
+      if (2 * std::ranges::count_if(cells_of(line), is_value) > typical_.numbers) break;
     }
+    const auto first_row =
+        std::ranges::find_if(sample_, [&](const Lines& line) { return may_be_row(line); });
+    const std::span<const Lines> above(sample_.begin(), first_row);
     for (const Lines& line : above) {
       // Any title may have as many words as there are columns, so there only the last line counts.
       if (separator_ == kBlanks && &line != &above.back()) continue;
@@ -141,9 +142,8 @@ class Heading {
 
   [[nodiscard]] std::optional<Cells> header_of_points(const Lines& line) const {
     // In a row, x and y may be labels.
-    if (std::ranges::count_if(cells_of(line), spells_number) >= typical_.numbers)
-      return std::nullopt;
-    return names_of_points(line.text());
+    const bool is_row = std::ranges::count_if(cells_of(line), spells_number) >= typical_.numbers;
+    return is_row ? std::nullopt : names_of_points(line.text());
   }
 
   /// As NumPy and CloudCompare write it: the last comment that names x and y, or else that fits.
@@ -162,8 +162,8 @@ class Heading {
 
   /// A header that does not fit may mean that commas split the numbers.
   void require_title(const Lines& line, const Lines& first_row) const {
-    if (line.number() + 1 < first_row.number()) return;
     const Cells cells = cells_of(line);
+    if (line.number() + 1 < first_row.number() && !names_x_and_y(cells)) return;
     const bool is_header =
         separator_ == kBlanks ? names_x_and_y(cells) && typical_.width != 3 : cells.size() > 1;
     if (is_header) {

@@ -1,6 +1,7 @@
 #include "io/text/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
@@ -14,7 +15,8 @@ TableReader::TableReader(const Layout& layout, Columns columns)
 
 void TableReader::add(const Lines& line) {
   if (is_comment(line.text())) return;
-  if (!split(line.text(), layout_.separator, cells_)) line.fail("a quote is not closed");
+  if (!split(line.text(), layout_.separator, cells_))
+    line.fail("a quote is not closed in this line");
   if (filled_count(cells_) == 0) {
     const bool is_blank_line =
         trim(line.text()).empty() && (cells_.size() == 1 || cells_.size() < layout_.names.size());
@@ -25,6 +27,8 @@ void TableReader::add(const Lines& line) {
     empty_row_->fail("every cell of this row is empty; remove it, or write nan in each");
   }
   check_cells(line);
+  if (values_.empty()) check_first_row(line);
+  last_row_ = line;
   for (const std::size_t column : columns_) {
     values_.push_back(numbers_.read<double>(cells_[column], line, column));
   }
@@ -36,8 +40,7 @@ void TableReader::check_cells(const Lines& line) {
   if (layout_.separator == '\t' && cells_.size() == 1) split(line.text(), kBlanks, cells_);
   if (cells_.size() < width || filled_count(cells_) > width) {
     const std::size_t count = cells_.size() < width ? cells_.size() : filled_count(cells_);
-    const bool after_first_row =
-        layout_.model_line == layout_.first_row.number() && row_count() == 1;
+    const bool after_first_row = last_row_ && last_row_->number() == layout_.model_line;
     line.fail(concat("'", excerpt(line.text()), "' has ", count, count == 1 ? " cell" : " cells",
                      ", but line ", layout_.model_line, " has ", width,
                      after_first_row ? "; if that is a title, start it with #" : ""));
@@ -48,7 +51,29 @@ void TableReader::check_cells(const Lines& line) {
   }
 }
 
+/// A word there may be no damage, so its message offers more.
+void TableReader::check_first_row(const Lines& line) const {
+  for (const std::size_t column : columns_) {
+    if (cells_[column].empty() || spells_number(cells_[column])) continue;
+    line.fail(concat("cell ", column + 1, ": ", why_no_number(cells_[column]),
+                     "; to skip its line start that with #, and to skip its column use fields"));
+  }
+}
+
+/// Beside a column of labels, a spreadsheet's totals would pass for a point.
+void TableReader::check_last_row(const Lines& line) const {
+  constexpr std::array<std::string_view, 6> kLabels{"total", "totals", "grand total",
+                                                    "sum",   "mean",   "average"};
+  for (std::string_view cell : filled_cells(line.text(), layout_.separator)) {
+    if (cell.ends_with(':')) cell.remove_suffix(1);
+    if (std::ranges::find(kLabels, lower_case(cell)) == kLabels.end()) continue;
+    line.fail(
+        concat("'", cell, "' may mark a summary of the other rows; remove or rename the row"));
+  }
+}
+
 Array TableReader::finish() const {
+  if (last_row_) check_last_row(*last_row_);
   numbers_.require_certain_mark();
   const Array array = Array::empty(DType::kFloat64, {row_count(), std::ssize(columns_)});
   std::ranges::copy(values_, array.mutable_data<double>());

@@ -29,12 +29,15 @@ class TableReader {
 
  private:
   void check_cells(const Lines& line);
+  void check_first_row(const Lines& line) const;
+  void check_last_row(const Lines& line) const;
 
   Layout layout_;
   Columns columns_;
   NumberReader numbers_;
   Cells cells_;
   std::vector<double> values_;
+  std::optional<Lines> last_row_;
   /// Spreadsheets leave bare separators below a table; within it they are a row of missing values.
   std::optional<Lines> empty_row_;
 };
