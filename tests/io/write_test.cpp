@@ -1,6 +1,5 @@
 #include <cmath>
 #include <cstdint>
-#include <limits>
 
 #include "io/file_test.hpp"
 #include "io/formats.hpp"
@@ -36,8 +35,7 @@ TEST_F(Write, EachFormatHasItsBytes) {
 
 TEST_F(Write, EveryDoubleComesBackFromAnyLayout) {
   workloads::Random random(1);
-  std::vector<Exact> values{0,     1, 2, std::nan(""), -std::numeric_limits<double>::infinity(),
-                            5e-324};
+  std::vector<Exact> values{0, 1, 2, std::nan(""), -HUGE_VALL, 5e-324};
   while (values.size() < 60000) values.emplace_back(std::bit_cast<double>(random.bits()));
   const Array array = doubles({20000, 3}, values);
   for (const char* name : {"a.csv", "a.tsv", "a.txt", "a.xyz", "a.ply"}) {

@@ -15,7 +15,7 @@ std::string_view without_comment(std::string_view line) {
   for (std::size_t at = line.find('#', 1); at != kNowhere; at = line.find('#', at + 1)) {
     const std::string_view before = trim(line.substr(0, at));
     if (line[at - 1] != ' ' && !line.substr(at - 1).starts_with("\t# ")) continue;
-    if (before.empty() || !(is_digit(before.back()) || before.back() == '.')) continue;
+    if (before.empty() || (!is_digit(before.back()) && before.back() != '.')) continue;
     if (std::ranges::count(before, '"') % 2 == 0 && is_comment(line.substr(at))) {
       return {line.begin(), before.end()};
     }
