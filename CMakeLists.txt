@@ -22,6 +22,14 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+if(NUMKILN_HAS_CUDA)
+  # Only CUB's algorithms are compiled ahead. Later GPUs translate the last of these on first use.
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "The GPUs that CUB is compiled for")
+  set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "nvcc")
+  set(CMAKE_CUDA_STANDARD 17)
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  enable_language(CUDA)
+endif()
 include(cmake/compiler.cmake)
 
 add_subdirectory(src)

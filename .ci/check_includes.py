@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 
-OPERATIONS = {"expression", "linalg", "program"}
+OPERATIONS = {"expression", "linalg", "neighbors", "program"}
 BASE = {"core", "runtime", "io", "workloads"}
 # The private folders that each folder of src/ may include, besides its own.
 ALLOWED = {
@@ -50,7 +50,7 @@ def complaint(path: Path, header: str, quoted: bool) -> str | None:
 def violations() -> Iterator[str]:
     for top in ("include", "src"):
         for file in sorted((ROOT / top).rglob("*")):
-            if file.suffix not in (".cpp", ".hpp", ".cuh"):
+            if file.suffix not in (".cpp", ".hpp", ".cu", ".cuh"):
                 continue
             path = file.relative_to(ROOT)
             for opening, header in INCLUDE.findall(file.read_text()):

@@ -36,3 +36,15 @@ if(NUMKILN_HAS_CUDA AND TARGET CUDA::cublas)
   add_bench_module(peer_cublas native/cublas.cpp)
   target_link_libraries(peer_cublas PRIVATE CUDA::cublas CUDA::cudart_static)
 endif()
+
+if(NUMKILN_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  nanobind_add_module(neighbor_peers NB_SUPPRESS_WARNINGS NOMINSIZE native/neighbor_peers.cpp)
+  # Sums may then be reordered, which lets the compiler vectorise them.
+  target_compile_options(neighbor_peers PRIVATE -march=${NUMKILN_BENCH_ARCH} -ffp-contract=fast
+                         -fassociative-math -fno-signed-zeros -fno-trapping-math -fno-math-errno)
+  find_package(OpenMP QUIET COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(neighbor_peers PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+endif()

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import calls, formulas_cpu, formulas_gpu, solve_cpu, solve_gpu
+from . import calls, formulas_cpu, formulas_gpu, neighbors_gpu, neighbors_host, solve_cpu, solve_gpu
 from .machine import Machine
 from .report import Section, publish
 
@@ -18,6 +18,10 @@ SECTIONS: dict[str, Callable[[Machine], Section | None]] = {
     "formulas-gpu": formulas_gpu.measure,
     "formulas-cpu": formulas_cpu.measure,
     "formula-calls": calls.measure_formula,
+    "neighbors-gpu": neighbors_gpu.measure,
+    "neighbors-auto": neighbors_host.measure_whole_machine,
+    "neighbors-cpu": neighbors_host.measure_one_core,
+    "neighbors-threads": neighbors_host.measure_threads,
 }
 ROOT = Path(__file__).resolve().parent.parent
 

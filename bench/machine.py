@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import importlib
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,14 @@ def address(array: Numbers) -> ctypes.c_void_p:
 
 def letter(array: Numbers) -> ctypes.c_char:
     return ctypes.c_char(array.dtype.char.encode())
+
+
+def optional_module(name: str) -> Any:
+    """None unless it is installed."""
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -62,14 +71,17 @@ class Machine:
         function.restype = result
         return function
 
+    def module(self, name: str) -> Any:
+        """A native module that Python imports, or None if that was not built."""
+        if str(self._modules) not in sys.path:
+            sys.path.append(str(self._modules))
+        return optional_module(name)
+
     @functools.cached_property
     def torch(self) -> Any:
         """PyTorch, or None unless it is installed and sees a GPU."""
-        try:
-            torch = importlib.import_module("torch")
-        except ImportError:
-            return None
-        return torch if torch.cuda.is_available() else None
+        torch = optional_module("torch")
+        return torch if torch and torch.cuda.is_available() else None
 
     def uniform(self, dtype: str, size: int) -> Numbers:
         """`size` bytes of the tests' random numbers."""

@@ -1,11 +1,13 @@
 add_executable(numkiln_command
   demo.cpp
   demo_formulas.cpp
+  demo_neighbors.cpp
   demo_systems.cpp
   devices.cpp
   eval.cpp
   kernel.cpp
   kernel_arguments.cpp
+  knn.cpp
   main.cpp
   print_array.cpp
   progress_bar.cpp

@@ -3,6 +3,7 @@
 // What each command does once main.cpp has read its flags. A failure is an exception.
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,9 +52,32 @@ struct KernelFlags {
 
 void run_kernel(const KernelFlags& flags);
 
+struct KnnFlags {
+  std::string points;
+  std::optional<std::string> queries;
+  std::vector<std::string> fields;
+  std::int64_t k = 1;
+  double max_distance = std::numeric_limits<double>::infinity();
+  /// With one, all neighbours within it are found, and not k.
+  std::optional<double> radius;
+  std::optional<std::int64_t> limit;
+  std::string metric = "euclidean";
+  std::vector<double> box;
+  std::string method = "auto";
+  std::optional<std::string> batch;
+  std::optional<std::string> query_batch;
+  /// Its output takes the indices.
+  ResultFlags result;
+  std::optional<std::string> distances;
+  std::optional<std::string> offsets;
+};
+
+void find_neighbors(const KnnFlags& flags);
+
 struct DemoFlags {
   bool systems = true;
   bool formulas = true;
+  bool neighbors = true;
   /// Without one, a batch of 2 and a large one.
   std::optional<std::int64_t> batch;
   std::int64_t order = 6;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <iostream>
 
 #include "cli/report.hpp"
@@ -17,9 +18,10 @@ void print(const std::vector<Outcome>& outcomes, bool json) {
       {"operation", "device", "size", "time", "Gflop/s", "residual", "check"}};
   std::vector<Json> entries;
   for (const Outcome& outcome : outcomes) {
-    const double gigaflops = outcome.flops / outcome.seconds / 1e9;
+    const double gigaflops = outcome.flops > 0 ? outcome.flops / outcome.seconds / 1e9 : NAN;
     rows.push_back({outcome.operation, to_string(outcome.device), outcome.size,
-                    format_seconds(outcome.seconds), format_number(gigaflops),
+                    format_seconds(outcome.seconds),
+                    outcome.flops > 0 ? format_number(gigaflops) : "-",
                     format_number(outcome.residual), outcome.passed() ? "ok" : "FAILED"});
     entries.push_back(Json::object({{"operation", Json::string(outcome.operation)},
                                     {"device", Json::string(to_string(outcome.device))},
@@ -62,12 +64,13 @@ double seconds_for(Device device, FunctionRef<void()> work) {
 void run_demo(const DemoFlags& flags) {
   std::vector<Device> chosen = flags.device ? std::vector{Device::parse(*flags.device)} : devices();
   if (!flags.device) std::erase_if(chosen, lacks_formulas);
-  // The solvers have no OpenCL back end. Asked for alone on such a device, they say so.
+  // Solvers and searches have no OpenCL back end. Asked for alone on such a device, they say so.
   std::vector<Device> solvers = chosen;
   if (flags.formulas || !flags.device) std::erase_if(solvers, is_opencl);
   std::vector<Outcome> outcomes;
   if (flags.systems) demo_systems(flags, solvers, outcomes);
   if (flags.formulas) demo_formulas(chosen, outcomes);
+  if (flags.neighbors) demo_neighbors(solvers, outcomes);
   print(outcomes, flags.json);
   if (!std::ranges::all_of(outcomes, &Outcome::passed))
     throw Error("demo: a result failed its check");

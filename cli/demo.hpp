@@ -15,6 +15,7 @@ struct Outcome {
   Device device;
   std::string size;
   double seconds;
+  /// 0 if they cannot be counted.
   double flops;
   double residual;
   double limit;
@@ -28,5 +29,6 @@ double seconds_for(Device device, FunctionRef<void()> work);
 void demo_systems(const DemoFlags& flags, const std::vector<Device>& devices,
                   std::vector<Outcome>& outcomes);
 void demo_formulas(const std::vector<Device>& devices, std::vector<Outcome>& outcomes);
+void demo_neighbors(const std::vector<Device>& devices, std::vector<Outcome>& outcomes);
 
 }  // namespace numkiln::cli

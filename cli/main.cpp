@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/values.hpp"
 #include "core/text.hpp"
+#include "neighbors/names.hpp"
 #include "numkiln/numkiln.hpp"
 
 namespace numkiln::cli {
@@ -29,16 +30,28 @@ CLI::Validator parsed_by(Parse parse) {
   return CLI::Validator(complaint, "");
 }
 
-CLI::Validator positive_count() {
+CLI::Validator count_from(int least) {
   // CLI11 would read 010 as octal.
-  const auto normalise = [](std::string& text) -> std::string {
+  const auto normalise = [least](std::string& text) -> std::string {
     const auto count = parse_integer<int>(text);
-    if (!count || *count < 1)
-      return concat("must be a whole number from 1 to 2^31 - 1, but is '", text, "'");
+    if (!count || *count < least)
+      return concat("must be a whole number from ", least, " to 2^31 - 1, but is '", text, "'");
     text = concat(*count);
     return "";
   };
   return {normalise, ""};
+}
+
+/// Takes 0 only if `or_zero`.
+CLI::Validator length(bool or_zero) {
+  const auto complaint = [or_zero](const std::string& text) -> std::string {
+    double value = -1;
+    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error == std::errc{} && *stop == '\0' && (or_zero ? value >= 0 : value > 0)) return "";
+    return concat("must be a number ", or_zero ? "of 0 or more" : "above 0", ", but is '", text,
+                  "'");
+  };
+  return {complaint, ""};
 }
 
 void add_devices(CLI::App& app, bool& json) {
@@ -47,10 +60,10 @@ void add_devices(CLI::App& app, bool& json) {
   command.callback([&] { list_devices(json); });
 }
 
-void add_result_flags(CLI::App& command, ResultFlags& flags) {
-  CLI::Option* const output =
-      command.add_option("-o,--output", flags.output,
-                         "Write the result to this .npy file, not as text to standard output");
+void add_result_flags(CLI::App& command, ResultFlags& flags, const char* result = "the result") {
+  CLI::Option* const output = command.add_option(
+      "-o,--output", flags.output,
+      concat("Write ", result, " to this file, such as .npy, and print nothing"));
   command.add_option("--device", flags.device, "auto (the default), or one of `numkiln devices`")
       ->check(parsed_by([](const std::string& text) { return DeviceChoice(text); }));
   command.add_flag("--json", flags.json, kJsonHelp)->needs(output);
@@ -118,6 +131,51 @@ void add_kernel(CLI::App& app, KernelFlags& flags) {
   command.callback([&] { run_kernel(flags); });
 }
 
+void add_knn(CLI::App& app, KnnFlags& flags) {
+  CLI::App& command = *app.add_subcommand("knn", "Find exact nearest neighbours");
+  command.footer("Without --output, each line has a query, a neighbour and their distance.");
+  command
+      .add_option("points", flags.points,
+                  "As .ply, .las, .xyz, .csv, .fvecs, .bvecs, .ivecs or .npy")
+      ->required();
+  CLI::Option* const queries =
+      command.add_option("queries", flags.queries, "Without them, each point gets the others");
+  command.add_option("--fields", flags.fields, "The columns of both files, such as x,y or 0,2")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  CLI::Option* const radius =
+      command.add_option("--radius", flags.radius, "Find all neighbours up to this distance")
+          ->check(length(true));
+  command.add_option("--limit", flags.limit, "Keep only so many of those, the nearest")
+      ->transform(count_from(0))
+      ->needs(radius);
+  command.add_option("-k", flags.k, "The neighbours of each query (1)")
+      ->transform(count_from(0))
+      ->excludes(radius);
+  command.add_option("--max-distance", flags.max_distance, "Points further away are no neighbours")
+      ->check(length(true))
+      ->excludes(radius);
+  command
+      .add_option("--metric", flags.metric,
+                  "euclidean (the default), manhattan, chebyshev or cosine")
+      ->check(parsed_by([](const std::string& text) { neighbors::parse_metric("knn", text); }));
+  command.add_option("--box", flags.box, "Periodic edge lengths, such as 10 or 10,10,inf")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(length(false));
+  command.add_option("--method", flags.method, "auto (the default), scan or tree")
+      ->check(parsed_by([](const std::string& text) { neighbors::parse_method("knn", text); }));
+  CLI::Option* const batch =
+      command.add_option("--batch", flags.batch, "A file with each point's cloud number, sorted");
+  command.add_option("--query-batch", flags.query_batch, "The same for the queries")
+      ->needs(batch, queries);
+  add_result_flags(command, flags.result, "the indices");
+  command.add_option("--distances", flags.distances, "Write the distances to this file");
+  command.add_option("--offsets", flags.offsets, "Write here where each query's neighbours start")
+      ->needs(radius);
+  command.callback([&] { find_neighbors(flags); });
+}
+
 void add_demo(CLI::App& app, DemoFlags& flags) {
   CLI::App& command =
       *app.add_subcommand("demo", "Run, check and time each operation on made-up data");
@@ -126,15 +184,19 @@ void add_demo(CLI::App& app, DemoFlags& flags) {
   command.require_subcommand(0, 1);
   CLI::App& solve = *command.add_subcommand("solve", "Only the linear systems, in complex64");
   solve.fallthrough();
-  solve.add_option("--batch", flags.batch, "The number of systems")->transform(positive_count());
-  solve.add_option("--order", flags.order, "The unknowns in each (6)")->transform(positive_count());
+  solve.add_option("--batch", flags.batch, "The number of systems")->transform(count_from(1));
+  solve.add_option("--order", flags.order, "The unknowns in each (6)")->transform(count_from(1));
   solve.add_option("--rhs", flags.right_hand_sides, "The right-hand sides of each (1)")
-      ->transform(positive_count());
+      ->transform(count_from(1));
   CLI::App& eval = *command.add_subcommand("eval", "Only the formula and the geometry, in float32");
   eval.fallthrough();
+  CLI::App& knn = *command.add_subcommand("knn", "Only the nearest neighbours, in float32");
+  knn.fallthrough();
   command.callback([&] {
-    flags.systems = !eval.parsed();
-    flags.formulas = !solve.parsed();
+    const bool all = command.get_subcommands().empty();
+    flags.systems = all || solve.parsed();
+    flags.formulas = all || eval.parsed();
+    flags.neighbors = all || knn.parsed();
     run_demo(flags);
   });
 }
@@ -147,11 +209,13 @@ int run(int count, char** arguments) {
   SolveFlags solve_flags;
   EvalFlags eval_flags;
   KernelFlags kernel_flags;
+  KnnFlags knn_flags;
   DemoFlags demo_flags;
   add_devices(app, devices_json);
   add_solve(app, solve_flags);
   add_eval(app, eval_flags);
   add_kernel(app, kernel_flags);
+  add_knn(app, knn_flags);
   add_demo(app, demo_flags);
   try {
     app.parse(count, arguments);

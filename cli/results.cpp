@@ -16,26 +16,35 @@ void check_result_flags(const ResultFlags& flags) {
   if (flags.output) io::require_writable_format(*flags.output);
 }
 
-void deliver(const ResultFlags& flags, const std::function<Array(const Execution&)>& compute) {
+double compute_with_progress(const ResultFlags& flags,
+                             const std::function<void(const Execution&)>& compute) {
   const auto start = std::chrono::steady_clock::now();
-  const Array result = [&] {
-    ProgressBar bar;
-    return compute({.device = flags.device, .progress = bar.callback()});
-  }();
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  ProgressBar bar;
+  compute({.device = flags.device, .progress = bar.callback()});
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
 
-  if (!flags.output) return print_array(std::cout, result);
-  write(*flags.output, result);
+void write_and_report(const ResultFlags& flags, const Array& result, double seconds) {
+  const std::string name = flags.output.value_or("");
+  write(name, result);
   if (!flags.json) {
-    std::cerr << concat("wrote ", result.shape(), " of ", result.dtype(), " to ", *flags.output,
-                        "; computed in ", format_seconds(time.count()), "\n");
+    std::cerr << concat("wrote ", result.shape(), " of ", result.dtype(), " to ", name,
+                        "; computed in ", format_seconds(seconds), "\n");
     return;
   }
   std::cout << Json::object({{"shape", Json::integers(result.shape())},
                              {"dtype", Json::string(name_of(result.dtype()))},
-                             {"seconds", Json::number(time.count())}})
+                             {"seconds", Json::number(seconds)}})
                    .text()
             << '\n';
+}
+
+void deliver(const ResultFlags& flags, const std::function<Array(const Execution&)>& compute) {
+  Array result;
+  const double seconds = compute_with_progress(
+      flags, [&](const Execution& execution) { result = compute(execution); });
+  if (!flags.output) return print_array(std::cout, result);
+  write_and_report(flags, result, seconds);
 }
 
 }  // namespace numkiln::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the commands with one array result share.
+// What the commands that compute arrays share.
 
 #include <functional>
 #include <optional>
@@ -20,7 +20,14 @@ struct ResultFlags {
 /// Refuses an output of an unknown format, before any work is done.
 void check_result_flags(const ResultFlags& flags);
 
-/// Runs `compute` with a progress bar; then prints its result, or writes it and reports.
+/// Runs `compute` with a progress bar, and returns the seconds that it took.
+double compute_with_progress(const ResultFlags& flags,
+                             const std::function<void(const Execution&)>& compute);
+
+/// The flags have an output.
+void write_and_report(const ResultFlags& flags, const Array& result, double seconds);
+
+/// Computes a result; then prints it, or writes it and reports.
 void deliver(const ResultFlags& flags, const std::function<Array(const Execution&)>& compute);
 
 }  // namespace numkiln::cli

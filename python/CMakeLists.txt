@@ -15,6 +15,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/files.cpp
   bindings/linalg.cpp
   bindings/module.cpp
+  bindings/neighbors.cpp
   bindings/numpy_arrays.cpp
   bindings/operands.cpp
   bindings/program.cpp

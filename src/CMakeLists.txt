@@ -60,6 +60,7 @@ add_library(numkiln_private STATIC
   runtime/cuda/copy.cpp
   runtime/cuda/kernel.cpp
   runtime/devices.cpp
+  runtime/errand.cpp
   runtime/execution.cpp
   runtime/generated_kernel.cpp
   runtime/kernel_cache.cpp
@@ -88,6 +89,7 @@ set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS NUMKILN_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(io)
+add_subdirectory(neighbors)
 
 # Device code, and the headers that it shares with the host.
 set(kernel_sources
@@ -105,6 +107,28 @@ set(kernel_sources
   linalg/cuda/thread_per_system.cuh
   linalg/cuda/tile.cuh
   linalg/systems.hpp
+  neighbors/cuda/arguments.hpp
+  neighbors/cuda/bound_nodes.cuh
+  neighbors/cuda/boxes.cuh
+  neighbors/cuda/build_chunks.cuh
+  neighbors/cuda/entries.cuh
+  neighbors/cuda/find_frame.cuh
+  neighbors/cuda/halves.cuh
+  neighbors/cuda/keys.cuh
+  neighbors/cuda/least_keys.cuh
+  neighbors/cuda/least_scores.cuh
+  neighbors/cuda/lists.cuh
+  neighbors/cuda/numbers.cuh
+  neighbors/cuda/prepare_rows.cuh
+  neighbors/cuda/round_rows.cuh
+  neighbors/cuda/search_groups.cuh
+  neighbors/cuda/search_tree.cuh
+  neighbors/cuda/split.cuh
+  neighbors/cuda/split_keys.cuh
+  neighbors/cuda/tile_work.cuh
+  neighbors/margin.hpp
+  neighbors/ranges.hpp
+  neighbors/request.hpp
   runtime/device/basics.hpp
   runtime/device/chunks.cuh
   runtime/device/copy.cuh
@@ -132,6 +156,7 @@ if(NUMKILN_HAS_CUDA)
     runtime/cuda/inventory.cpp
     runtime/cuda/libraries.cpp
     runtime/cuda/memory.cpp
+    runtime/cuda/primitives.cu
     runtime/cuda/stream_context.cpp)
   target_link_libraries(numkiln_private PRIVATE CUDA::cudart_static)
   set_source_files_properties(runtime/cuda/libraries.cpp PROPERTIES
@@ -152,5 +177,5 @@ set_target_properties(numkiln PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 add_library(numkiln_workloads STATIC EXCLUDE_FROM_ALL workloads/linear_systems.cpp
-  workloads/random.cpp)
+  workloads/neighbors.cpp workloads/random.cpp)
 target_link_libraries(numkiln_workloads PUBLIC numkiln_private)

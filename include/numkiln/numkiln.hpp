@@ -8,6 +8,7 @@
 #include "numkiln/expression.hpp"
 #include "numkiln/io.hpp"
 #include "numkiln/linalg.hpp"
+#include "numkiln/neighbors.hpp"
 #include "numkiln/operand.hpp"
 #include "numkiln/program.hpp"
 #include "numkiln/shape.hpp"

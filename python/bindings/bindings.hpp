@@ -13,6 +13,7 @@ void bind_array_type(nb::module_& module);
 void bind_expression(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_linalg(nb::module_& module);
+void bind_neighbors(nb::module_& module);
 void bind_program(nb::module_& module);
 
 }  // namespace numkiln::python

@@ -35,7 +35,7 @@ Call::Call(const char* function, std::vector<Argument> arguments, const Keywords
   if (has_out_) arguments_.emplace_back("out", keywords.out, Access::kWrite);
   arrays_.reserve(arguments_.size());
   or_sleep_at_exit([&] {
-    if (!import_ordinary(keywords.keeps_arrays)) import_through_exchange();
+    if (!import_ordinary(keywords.keeps_arrays)) import_through_exchange(keywords.is_search);
   });
   if (has_out_) known_results_.emplace_back(arrays_.back(), arguments_.back().value);
 }
@@ -82,10 +82,11 @@ void Call::follow_torch(std::size_t leader) {
   };
 }
 
-void Call::import_through_exchange() {
+void Call::import_through_exchange(bool is_search) {
   nb::list values;
   for (const Argument& argument : arguments_) values.append(argument.value);
-  exchange_ = nb::module_::import_("numkiln._exchange").attr("Exchange")(function_, values);
+  exchange_ =
+      nb::module_::import_("numkiln._exchange").attr("Exchange")(function_, values, is_search);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds a stream as an integer
   execution_.stream = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(exchange_.attr("stream")));
   if (nb::cast<bool>(exchange_.attr("allocates"))) {

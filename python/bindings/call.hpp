@@ -31,6 +31,8 @@ class Call {
     nb::handle out = nb::none();
     /// Whether the arrays must stay valid after the call.
     bool keeps_arrays = false;
+    /// A neighbour search takes a tensor without its gradient, and its int64 results are indices.
+    bool is_search = false;
   };
 
   Call(const char* function, std::vector<Argument> arguments, const Keywords& keywords);
@@ -62,7 +64,7 @@ class Call {
  private:
   bool import_ordinary(bool keeps_arrays);
   void follow_torch(std::size_t leader);
-  void import_through_exchange();
+  void import_through_exchange(bool is_search);
   Array allocate(DType dtype, const Shape& shape, Device device);
   [[nodiscard]] nb::object wrap(const Array& result) const;
 

@@ -25,6 +25,7 @@ void bind_all(nb::module_& module) {
   bind_expression(module);
   bind_files(module);
   bind_linalg(module);
+  bind_neighbors(module);
   bind_program(module);
   module.def("version", version);
   module.def("add_package_directory", cuda::add_package_directory);

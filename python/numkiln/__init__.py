@@ -32,6 +32,7 @@ from ._linalg import (
     solve,
     solve_ex,
 )
+from ._neighbors import NeighborIndex, NeighborLists, Neighbors, knn
 from ._program import Comparison, Program, compare, local_memory, output
 
 __version__ = _core.version()
@@ -49,6 +50,9 @@ __all__ = [
     "LinAlgError",
     "LuFactors",
     "LuFactorsWithInfo",
+    "NeighborIndex",
+    "NeighborLists",
+    "Neighbors",
     "OutOfMemoryError",
     "Planes",
     "Program",
@@ -60,6 +64,7 @@ __all__ = [
     "distance",
     "evaluate",
     "interp",
+    "knn",
     "local_memory",
     "lu_factor",
     "lu_factor_ex",

@@ -1,7 +1,5 @@
 """Devices, and arrays that stay on one."""
 
-
-
 from . import _core
 from ._core import Array, Device
 from ._libraries import library_of

@@ -26,7 +26,7 @@ def version() -> str: ...
 def devices() -> list[Device]: ...
 def parse_device(text: str, /) -> Device: ...
 def asarray(array: object, device: object, writable: bool, /) -> Array: ...
-def read(path: str | os.PathLike[str], /) -> npt.NDArray[Any]: ...
+def read(path: str | os.PathLike[str], fields: list[str], /) -> npt.NDArray[Any]: ...
 def write(path: str | os.PathLike[str], array: object, /) -> None: ...
 def add_package_directory(directory: str, /) -> None: ...
 def instruction_set() -> str: ...
@@ -98,3 +98,54 @@ def build_program(
 def compare(
     actual: object, expected: object, atol: float, rtol: float, /
 ) -> tuple[int, int, float]: ...
+
+class NeighborIndex:
+    def device(self) -> Device: ...
+    def method(self) -> str: ...
+    def query(
+        self,
+        has_queries: bool,
+        queries: object,
+        k: object,
+        max_distance: object,
+        query_batch: object,
+        device: object,
+        progress: object,
+        /,
+    ) -> Any: ...
+    def within(
+        self,
+        has_queries: bool,
+        queries: object,
+        radius: object,
+        limit: object,
+        query_batch: object,
+        device: object,
+        progress: object,
+        /,
+    ) -> Any: ...
+
+def knn(
+    points: object,
+    queries: object,
+    k: object,
+    metric: object,
+    box: object,
+    method: object,
+    max_distance: object,
+    batch: object,
+    query_batch: object,
+    device: object,
+    progress: object,
+    /,
+) -> Any: ...
+def build_index(
+    points: object,
+    metric: object,
+    box: object,
+    method: object,
+    batch: object,
+    device: object,
+    progress: object,
+    /,
+) -> tuple[NeighborIndex, Any]: ...

@@ -12,8 +12,9 @@ class Exchange:
     The attributes and methods are read by bindings/call.cpp.
     """
 
-    def __init__(self, function: str, arrays: list[AnyArray]) -> None:
+    def __init__(self, function: str, arrays: list[AnyArray], is_search: bool) -> None:
         self._function = function
+        self._is_search = is_search
         libraries = [library_of(array) for array in arrays]
         gpus = [library.gpu_of(array) for library, array in zip(libraries, arrays, strict=True)]
 
@@ -36,7 +37,7 @@ class Exchange:
         label = f"{self._function}: {name}"
         library = library_of(array)
         try:
-            values = library.describable(label, array)
+            values = library.describable(label, library.detach(array) if self._is_search else array)
             return library.export(values, self.stream, library is self._leader)
         except (BufferError, RuntimeError) as error:
             raise ArgumentError(f"{label} must be a dense array with data: {error}") from error
@@ -55,4 +56,6 @@ class Exchange:
         return array, self._leader.export(array, self.stream, True)
 
     def wrap(self, result: Array) -> AnyArray:
+        if self._is_search and result.dtype == "int64":
+            return self._leader.wrap_indices(result)
         return self._leader.wrap(result)

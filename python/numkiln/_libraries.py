@@ -4,6 +4,7 @@ No library but NumPy is imported here. One whose array has come is loaded alread
 """
 
 import functools
+import math
 import sys
 from typing import Any
 
@@ -38,6 +39,10 @@ class Library:
         """Whether a view of the array may be written. The libraries that allocate allow it."""
         return self.allocates
 
+    def detach(self, array: AnyArray) -> AnyArray:
+        """The array without its gradient."""
+        return array
+
     def describable(self, label: str, array: AnyArray) -> AnyArray:
         """The values of an input, in a form that DLPack carries whole."""
         return array
@@ -60,6 +65,9 @@ class Library:
 
     def wrap(self, result: Array) -> AnyArray:
         return result
+
+    def wrap_indices(self, result: Array) -> AnyArray:
+        return self.wrap(result)
 
 
 class Numkiln(Library):
@@ -121,6 +129,9 @@ class PyTorch(Library):
 
     def current_stream(self, gpu: int) -> int:
         return int(self._torch.cuda.current_stream(gpu).cuda_stream)
+
+    def detach(self, array: AnyArray) -> AnyArray:
+        return array.detach()
 
     def describable(self, label: str, array: AnyArray) -> AnyArray:
         self._refuse_gradients(label, array)
@@ -197,6 +208,12 @@ class Jax(Library):
                 f"the result is {result.dtype}, which JAX would narrow; "
                 "pass inputs in single precision, or turn on jax_enable_x64"
             )
+        return self._jax.numpy.from_dlpack(result)
+
+    def wrap_indices(self, result: Array) -> AnyArray:
+        """By default JAX makes them int32, which holds all offsets into a shorter array."""
+        if math.prod(result.shape) >= 2**31:
+            return self.wrap(result)
         return self._jax.numpy.from_dlpack(result)
 
 

@@ -60,6 +60,12 @@ inline constexpr bool kIsComplex<std::complex<T>> = true;
 template <class T>
 using RealOf = decltype(std::real(T{}));
 
+/// Calls `visitor(T{})` with float for float32, and else with double.
+template <class Visitor>
+decltype(auto) visit_real(DType dtype, const Visitor& visitor) {
+  return dtype == DType::kFloat32 ? visitor(float{}) : visitor(double{});
+}
+
 /// Calls `visitor(T{})` for the C++ type of float32, float64, complex64 or complex128.
 template <class Visitor>
 decltype(auto) visit_inexact(DType dtype, const Visitor& visitor) {

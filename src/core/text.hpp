@@ -12,7 +12,7 @@
 
 namespace numkiln {
 
-/// Joins texts, integers, shapes, types and devices into a message, whatever the locale.
+/// Joins texts, numbers, shapes, types and devices into a message, whatever the locale.
 template <class... Pieces>
 std::string concat(const Pieces&... pieces) {
   std::string text;
@@ -23,6 +23,9 @@ std::string concat(const Pieces&... pieces) {
       text += to_string(piece);
     } else if constexpr (std::is_integral_v<Piece> && !std::is_same_v<Piece, char>) {
       text += std::to_string(piece);
+    } else if constexpr (std::is_floating_point_v<Piece>) {
+      char digits[32];
+      text.append(digits, std::to_chars(digits, std::end(digits), piece).ptr);
     } else {
       text += piece;
     }

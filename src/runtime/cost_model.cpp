@@ -1,6 +1,7 @@
 #include "runtime/cost_model.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "runtime/job.hpp"
 
@@ -15,6 +16,12 @@ constexpr double kGpuFlopsPerSecond = 2e12;
 constexpr double kTransferBytesPerSecond = 25e9;
 // Creating a context and loading a kernel.
 constexpr double kGpuStartSeconds = 0.3;
+
+// Sending, fetching and waiting, however little moves.
+constexpr double kRoundTripSeconds = 40e-6;
+constexpr double kThreadWakeSeconds = 50e-6;
+
+std::atomic<bool> ends_after_one_call{false};
 
 // A part between two reports of progress: about 0.1 s of one core.
 constexpr double kObservedPartFlops = 2e9;
@@ -35,6 +42,17 @@ bool gpu_is_faster(const Cost& cost, int cpu_cores) {
       std::max({flops / kGpuFlopsPerSecond, bytes / kTransferBytesPerSecond, memory_seconds});
   return kGpuStartSeconds + gpu_seconds < cpu_seconds;
 }
+
+bool gpu_ends_sooner(const Estimate& estimate, int cpu_cores) {
+  const double cpu_seconds = std::min(estimate.one_core_seconds,
+                                      kThreadWakeSeconds + estimate.one_core_seconds / cpu_cores);
+  const double transfer_seconds =
+      estimate.bytes / std::min(cpu_cores * kCoreBytesPerSecond, kTransferBytesPerSecond);
+  const double start_seconds = ends_after_one_call ? kGpuStartSeconds : 0;
+  return start_seconds + kRoundTripSeconds + transfer_seconds + estimate.gpu_seconds < cpu_seconds;
+}
+
+void expect_one_call() { ends_after_one_call = true; }
 
 std::int64_t items_per_part(const Cost& cost, bool staged, bool observed) {
   const double bytes = std::max(cost.bytes_per_item, 1.0);

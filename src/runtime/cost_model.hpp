@@ -23,6 +23,22 @@ struct Cost {
 /// Whether work on host arrays ends sooner on a GPU, its start and the transfers included.
 bool gpu_is_faster(const Cost& cost, int cpu_cores);
 
+/// The times of work that gives the same bits on every device.
+struct Estimate {
+  double one_core_seconds = 0;
+  /// With the arrays on the GPU already.
+  double gpu_seconds = 0;
+  /// Of all inputs and results.
+  double bytes = 0;
+};
+
+/// The same for such work. It counts the start of the GPU only after `expect_one_call`, since
+/// otherwise many calls share it.
+bool gpu_ends_sooner(const Estimate& estimate, int cpu_cores);
+
+/// Says that the process will end after one call, as a command does.
+void expect_one_call();
+
 /// The most items in one part. `staged` parts pass through scratch memory; `observed` ones end with
 /// a call of the progress callback.
 std::int64_t items_per_part(const Cost& cost, bool staged, bool observed);

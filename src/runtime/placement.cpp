@@ -20,19 +20,6 @@ namespace {
 /// While the host packs one part, a second is being sent and a third computed or fetched.
 constexpr std::int64_t kPartsInFlight = 3;
 
-Device home_of(const Job& job) {
-  if (job.inputs.empty()) return Device::cpu();
-  const Input& first = job.inputs.front();
-  for (const Input& input : job.inputs) {
-    if (input.array.device() != first.array.device()) {
-      throw DeviceError(concat(job.name, ": the inputs must be on one device, but ", first.name,
-                               " is on ", first.array.device(), " and ", input.name, " is on ",
-                               input.array.device()));
-    }
-  }
-  return first.array.device();
-}
-
 Cost cost_of(const Job& job) {
   Cost cost{static_cast<double>(product(job.items)), job.flops_per_item, 0};
   for (const Input& input : job.inputs) {
@@ -48,19 +35,6 @@ Cost cost_of(const Job& job) {
   return cost;
 }
 
-Device choose_device(const Job& job, const DeviceChoice& choice, Device home) {
-  Device device = choice.named().value_or(home);
-  // The costs come first, since looking for a GPU takes longer than a small job.
-  if (choice.is_automatic() && home == Device::cpu() && has_backend(job, DeviceKind::kCuda) &&
-      gpu_is_faster(cost_of(job), cpu::core_count()) && !cuda::inventory().gpus.empty()) {
-    device = Device::cuda();
-  }
-  if (!has_backend(job, device.kind())) {
-    throw DeviceError(concat(job.name, ": this operation does not run on ", device));
-  }
-  return device;
-}
-
 bool needs_staging(const Job& job, std::span<const Array> results, const Context& worker) {
   const auto input_fits = [&](const Input& in) { return is_usable(worker, in.array, in.dtype); };
   const auto result_fits = [&](const Array& out) { return is_usable(worker, out, out.dtype()); };
@@ -73,11 +47,7 @@ class Pipeline {
   Pipeline(const Job& job, const Execution& execution, Context& home, Device device)
       : job_(job), execution_(execution), home_(home) {
     if (device == home.device()) return;
-    workers_.push_back(open_side_context(device));
-    // Host arrays may still be being filled by work on the caller's stream.
-    if (home.device() == Device::cpu() && execution.stream != nullptr) {
-      open_context(device, execution.stream)->wait();
-    }
+    workers_.push_back(open_remote_context(device, home.device(), execution.stream));
   }
 
   void run(std::span<const Array> results) {
@@ -127,13 +97,54 @@ class Pipeline {
 }  // namespace
 
 std::vector<Array> run(const Job& job, const Execution& execution) {
-  const Device home_device = home_of(job);
+  const Device home_device = home_of(job.name, job.inputs);
   const std::unique_ptr<Context> home = open_context(home_device, execution.stream);
-  Pipeline pipeline(job, execution, *home, choose_device(job, execution.device, home_device));
+  const Device device = choose_device(execution.device, home_device, [&] {
+    return has_backend(job, DeviceKind::kCuda) && gpu_is_faster(cost_of(job), cpu::core_count());
+  });
+  if (!has_backend(job, device.kind())) refuse_device(job.name, device);
+  Pipeline pipeline(job, execution, *home, device);
   for (const Input& input : job.inputs) home->adopt(input.array);
-  std::vector<Array> results = prepare_results(job, execution, *home);
+  std::vector<Array> results;
+  results.reserve(job.outputs.size());
+  for (const Output& output : job.outputs) {
+    results.push_back(prepare_result(job, output, execution, *home));
+  }
   pipeline.run(results);
   return results;
+}
+
+Device home_of(std::string_view name, std::span<const Input> inputs) {
+  if (inputs.empty()) return Device::cpu();
+  const Input& first = inputs.front();
+  for (const Input& input : inputs) {
+    if (input.array.device() != first.array.device()) {
+      throw DeviceError(concat(name, ": the inputs must be on one device, but ", first.name,
+                               " is on ", first.array.device(), " and ", input.name, " is on ",
+                               input.array.device()));
+    }
+  }
+  return first.array.device();
+}
+
+Device choose_device(const DeviceChoice& choice, Device home, FunctionRef<bool()> prefers_gpu) {
+  // The costs come first, since looking for a GPU takes longer than a small job.
+  if (choice.is_automatic() && home == Device::cpu() && prefers_gpu() &&
+      !cuda::inventory().gpus.empty()) {
+    return Device::cuda();
+  }
+  return choice.named().value_or(home);
+}
+
+void refuse_device(std::string_view name, Device device) {
+  throw DeviceError(concat(name, ": this operation does not run on ", device));
+}
+
+std::unique_ptr<Context> open_remote_context(Device device, Device home, void* stream) {
+  std::unique_ptr<Context> context = open_side_context(device);
+  // Host arrays may still be being filled by work on the caller's stream.
+  if (home == Device::cpu() && stream != nullptr) open_context(device, stream)->wait();
+  return context;
 }
 
 }  // namespace numkiln::runtime

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <memory>
+#include <span>
+#include <string_view>
 #include <vector>
 
+#include "core/function_ref.hpp"
 #include "numkiln/execution.hpp"
+#include "runtime/context.hpp"
 #include "runtime/job.hpp"
 
 namespace numkiln::runtime {
@@ -10,5 +15,18 @@ namespace numkiln::runtime {
 /// Runs a job where `execution` says, and returns its outputs on the device of its inputs.
 /// Whatever has to move or change type does so in parts of bounded size.
 std::vector<Array> run(const Job& job, const Execution& execution);
+
+// The steps that an Errand shares with it. `name` is the public function.
+
+/// The one device of all inputs.
+Device home_of(std::string_view name, std::span<const Input> inputs);
+
+/// `prefers_gpu` is asked only for "auto" with inputs on the host.
+Device choose_device(const DeviceChoice& choice, Device home, FunctionRef<bool()> prefers_gpu);
+
+[[noreturn]] void refuse_device(std::string_view name, Device device);
+
+/// A context for work away from `home`, which follows what is queued on the caller's stream.
+std::unique_ptr<Context> open_remote_context(Device device, Device home, void* stream);
 
 }  // namespace numkiln::runtime

@@ -37,27 +37,19 @@ void check_destination(const Job& job, const Output& output, Device home, std::s
 
 }  // namespace
 
-std::vector<Array> prepare_results(const Job& job, const Execution& execution, Context& home) {
-  std::vector<Array> results;
-  results.reserve(job.outputs.size());
-  for (const Output& output : job.outputs) {
-    if (!checked_bytes(output.dtype, output.shape)) {
-      throw OutOfMemoryError(
-          concat(job.name, ": a result of shape ", output.shape, " is larger than any memory"));
-    }
-    if (!output.destination && !execution.allocate) {
-      results.push_back(home.allocate(output.dtype, output.shape));
-      continue;
-    }
-    const Array given = output.destination
-                            ? *output.destination
-                            : execution.allocate(output.dtype, output.shape, home.device());
-    check_destination(job, output, home.device(),
-                      output.destination ? "out" : "what allocate returns", given);
-    home.adopt(given);
-    results.push_back(given);
+Array prepare_result(const Job& job, const Output& output, const Execution& execution,
+                     Context& home) {
+  if (!checked_bytes(output.dtype, output.shape)) {
+    throw OutOfMemoryError(
+        concat(job.name, ": a result of shape ", output.shape, " is larger than any memory"));
   }
-  return results;
+  if (!output.destination && !execution.allocate) return home.allocate(output.dtype, output.shape);
+  Array given = output.destination ? *output.destination
+                                   : execution.allocate(output.dtype, output.shape, home.device());
+  check_destination(job, output, home.device(),
+                    output.destination ? "out" : "what allocate returns", given);
+  home.adopt(given);
+  return given;
 }
 
 }  // namespace numkiln::runtime

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <vector>
-
 #include "numkiln/execution.hpp"
 #include "runtime/context.hpp"
 #include "runtime/job.hpp"
 
 namespace numkiln::runtime {
 
-/// The arrays that a job's outputs go to: the caller's, checked, or new ones on `home`.
-std::vector<Array> prepare_results(const Job& job, const Execution& execution, Context& home);
+/// The array that an output of a job goes to: the caller's, checked, or a new one on `home`.
+Array prepare_result(const Job& job, const Output& output, const Execution& execution,
+                     Context& home);
 
 }  // namespace numkiln::runtime

@@ -72,7 +72,7 @@ def test_bad_data_exits_with_1_and_writes_nothing(numkiln, tmp_path, a, flags, m
 def test_an_output_that_cannot_be_written_is_a_failure(numkiln):
     solve = ("solve", "a.npy", "b.npy")
     assert "No such file" in numkiln(*solve, "-o", "none/x.npy", status=1).stderr
-    assert "must end in .npy" in numkiln(*solve, "-o", "x.csv", status=1).stderr
+    assert "must end in .npy" in numkiln(*solve, "-o", "x.doc", status=1).stderr
     with open("/dev/full", "w") as full:
         assert "standard output" in numkiln(*solve, stdout=full, status=1).stderr
 

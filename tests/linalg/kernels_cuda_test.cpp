@@ -12,12 +12,6 @@
 namespace numkiln::testing {
 namespace {
 
-void expect_clean(const cuda::KernelSpec& spec, const cuda::Properties& gpu) {
-  const cuda::Compiled compiled = cuda::compile(cuda::prepare(spec, gpu.capability));
-  EXPECT_EQ(compiled.log, "") << cuda::source_of(spec);
-  EXPECT_TRUE(compiled.cubin.starts_with("\177ELF"));
-}
-
 /// The first and last order of each division of a warp, and the two forms of block_per_system.
 std::vector<int> boundary_orders(DType dtype) {
   std::vector<int> orders{1};

@@ -3,11 +3,9 @@
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "linalg/cuda/plan.hpp"
+#include "support/kernels.hpp"
 
 namespace numkiln::testing {
-
-inline const cuda::Properties kHopper{"H100", 90, 132, 227 * 1024, 80000 * kMiB};
-inline const cuda::Properties kTuring{"T4", 75, 40, 64 * 1024, 16000 * kMiB};
 
 /// Row-major systems back to back, at made-up addresses.
 inline linalg::Problem packed_problem(DType dtype, int count, int order, linalg::Int64 columns,

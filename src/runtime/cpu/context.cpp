@@ -1,6 +1,7 @@
 #include "runtime/cpu/context.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "core/dtypes.hpp"
 #include "core/shapes.hpp"
@@ -8,6 +9,11 @@
 #include "runtime/cpu/copy.hpp"
 
 namespace numkiln::cpu {
+
+void Context::accumulate(const Array& values) {
+  auto* const first = values.mutable_data<std::int64_t>();
+  std::partial_sum(first, first + values.size(), first);
+}
 
 Array Context::allocate(DType dtype, const Shape& shape) { return Array::empty(dtype, shape); }
 

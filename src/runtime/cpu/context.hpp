@@ -15,6 +15,9 @@ class Context final : public runtime::Context {
     cpu::parallel_for(count, grain, body);
   }
 
+  /// Replaces each element of a contiguous int64 array by the sum up to and including it.
+  static void accumulate(const Array& values);
+
   Array allocate(DType dtype, const Shape& shape) override;
   void adopt(const Array& /*array*/) override {}
   [[nodiscard]] bool can_address(const Array& array) const override;

@@ -19,6 +19,13 @@ class Context : public runtime::Accelerator {
     launch_untyped(kernel.spec, grid, &arguments);
   }
 
+  /// The uint32 `values` in the order of their uint32 `keys`, fewer than 2^31. Those with equal
+  /// keys keep their order. Both arrays are overwritten.
+  virtual Array sort_by_key(const Array& keys, const Array& values) = 0;
+
+  /// Replaces each element of a contiguous int64 array by the sum up to and including it.
+  virtual void accumulate(const Array& values) = 0;
+
  private:
   virtual void launch_untyped(const KernelSpec& spec, const Grid& grid, const void* arguments) = 0;
 };

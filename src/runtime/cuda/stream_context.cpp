@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/buffer.hpp"
+#include "core/function_ref.hpp"
 #include "core/shapes.hpp"
 #include "core/views.hpp"
 #include "runtime/cpu/copy.hpp"
@@ -14,6 +15,7 @@
 #include "runtime/cuda/copy.hpp"
 #include "runtime/cuda/functions.hpp"
 #include "runtime/cuda/memory.hpp"
+#include "runtime/cuda/primitives.hpp"
 
 namespace numkiln::cuda {
 namespace {
@@ -100,6 +102,31 @@ class StreamContext : public Context {
             parameters.data());
   }
 
+  Array sort_by_key(const Array& keys, const Array& values) override {
+    const Array spare_keys = allocate(DType::kUInt32, keys.shape());
+    const Array spare_values = allocate(DType::kUInt32, keys.shape());
+    const auto words = [](const Array& array) { return array.mutable_data<std::uint32_t>(); };
+    int sorted = 0;
+    with_scratch("sort", [&](void* scratch, std::size_t& bytes) {
+      return radix_sort(scratch, bytes, {words(keys), words(spare_keys)},
+                        {words(values), words(spare_values)}, static_cast<int>(keys.size()), sorted,
+                        stream_);
+    });
+    return sorted == 0 ? values : spare_values;
+  }
+
+  void accumulate(const Array& values) override {
+    // Each stretch starts at the last sum of the one before.
+    constexpr std::int64_t kStretch = std::int64_t{1} << 30;
+    for (std::int64_t first = 0; first + 1 < values.size(); first += kStretch - 1) {
+      const auto count = static_cast<int>(std::min(kStretch, values.size() - first));
+      with_scratch("add up", [&](void* scratch, std::size_t& bytes) {
+        return running_sums(scratch, bytes, values.mutable_data<std::int64_t>() + first, count,
+                            stream_);
+      });
+    }
+  }
+
  protected:
   [[nodiscard]] int index() const { return device().index(); }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
@@ -107,6 +134,15 @@ class StreamContext : public Context {
  private:
   static std::size_t byte_count(const Array& array) {
     return static_cast<std::size_t>(bytes_of(array.dtype(), array.shape()));
+  }
+
+  void with_scratch(std::string_view action,
+                    FunctionRef<cudaError_t(void*, std::size_t&)> algorithm) {
+    const CurrentGpu current(index());
+    std::size_t bytes = 0;
+    check(algorithm(nullptr, bytes), action);
+    const Array scratch = allocate(DType::kUInt8, {static_cast<std::int64_t>(bytes)});
+    check(algorithm(scratch.mutable_data(), bytes), action);
   }
 
   void launch_untyped(const KernelSpec& spec, const Grid& grid, const void* arguments) override {

@@ -1,0 +1,95 @@
+"""The points of the neighbour benchmarks, and the check of what a search returns."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import numkiln as nk
+
+from .machine import Machine, Numbers
+
+DATA = Path(
+    os.environ.get("NUMKILN_TEST_DATA", Path(__file__).resolve().parents[2] / "shared/data")
+)
+MILLION = 1_000_000
+CHECKED_QUERIES = 16
+
+# Dimension, queries and points, for one neighbour.
+SHAPES = [
+    (dimension, queries, points)
+    for queries, points in [(1, 2**10), (1, 2**16), (2**10, 2**10), (2**10, 2**16), (2**10, 2**20)]
+    for dimension in (3, 16)
+]
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    points: Numbers
+    queries: Numbers | None
+    """None if each point searches for the others."""
+    k: int
+
+    @property
+    def peer_queries(self) -> Numbers:
+        return self.points if self.queries is None else self.queries
+
+    @property
+    def peer_k(self) -> int:
+        """A peer cannot leave a point out of its own neighbours."""
+        return self.k + (self.queries is None)
+
+    def check(self, who: str, indices: Numbers) -> None:
+        """Some queries must have the distances of a scan in float64. Peers get room to round."""
+        queries = self.peer_queries
+        indices = np.asarray(indices).reshape(len(queries), -1)[:, -self.k :]
+        for query in range(0, len(queries), max(len(queries) // CHECKED_QUERIES, 1)):
+            apart = np.subtract(self.points, queries[query], dtype=np.float64)
+            squares = np.einsum("ij,ij->i", apart, apart)
+            best = np.sort(np.partition(squares, self.peer_k - 1)[: self.peer_k])[-self.k :]
+            floor = 0 if who == "numkiln" else 1e-6 * np.square(queries[query]).sum()
+            if not np.allclose(squares[indices[query]], best, rtol=1e-5, atol=floor):
+                raise AssertionError(f"{who} is wrong on {self.label}")
+
+
+def uniform(
+    machine: Machine,
+    dimension: int,
+    queries: int | None,
+    points: int,
+    k: int = 1,
+    dtype: str = "float32",
+) -> Case:
+    size = (points + (queries or 0)) * dimension * np.dtype(dtype).itemsize
+    rows = machine.uniform(dtype, size).reshape(-1, dimension)
+    label = f"{f'{queries:,} in ' if queries else ''}{points:,} x {dimension}"
+    label += (f", k = {k}" if k > 1 else "") + (f", {dtype}" if dtype != "float32" else "")
+    return Case(label, rows[:points], rows[points:] if queries else None, k)
+
+
+def lidar() -> list[Case]:
+    """The scan itself, and a million points of copies: side by side, and all in one place."""
+    path = DATA / "points/lidar_source.ply"
+    if not path.exists():
+        return []
+    scan = nk.read(path)
+    copies = -(-MILLION // len(scan))
+    steps = np.ptp(scan, axis=0) * [[copy % 4, copy // 4, 0] for copy in range(copies)]
+    tiled = (scan + steps[:, None].astype(np.float32)).reshape(-1, 3)
+    return [
+        Case(f"LiDAR scan, {len(scan):,} points, k = 16", scan, None, 16),
+        Case("LiDAR scan, tiled to 1,000,000, k = 16", tiled[:MILLION], None, 16),
+        Case(
+            "LiDAR scan, repeated to 1,000,000, k = 16",
+            np.tile(scan, (copies, 1))[:MILLION],
+            None,
+            16,
+        ),
+    ]
+
+
+def format_time(seconds: float) -> str:
+    """In milliseconds."""
+    return f"{seconds * 1e3:,.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}"

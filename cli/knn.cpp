@@ -1,0 +1,107 @@
+#include <cmath>
+#include <filesystem>
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/values.hpp"
+#include "core/buffer.hpp"
+#include "core/dtypes.hpp"
+#include "core/shapes.hpp"
+#include "io/formats.hpp"
+#include "neighbors/names.hpp"
+#include "numkiln/numkiln.hpp"
+#include "runtime/cost_model.hpp"
+
+namespace numkiln::cli {
+namespace {
+
+struct Inputs {
+  Array points;
+  std::optional<Array> queries;
+  std::optional<Array> batch;
+  std::optional<Array> query_batch;
+};
+
+void check_outputs(const KnnFlags& flags) {
+  std::vector<std::filesystem::path> seen;
+  for (const auto& name : {flags.result.output, flags.distances, flags.offsets}) {
+    if (!name) continue;
+    io::require_writable_format(*name);
+    const std::filesystem::path path = weakly_canonical(std::filesystem::absolute(*name));
+    if (std::ranges::find(seen, path) != seen.end()) {
+      throw WrongCall(concat("two results cannot both go to ", *name));
+    }
+    seen.push_back(path);
+  }
+  if (flags.radius && flags.result.output && !flags.offsets) {
+    throw WrongCall("with --radius, --output needs --offsets, which tell the queries apart");
+  }
+}
+
+/// A table gives them as a column of reals.
+std::optional<Array> read_cloud_numbers(const std::optional<std::string>& name) {
+  if (!name) return std::nullopt;
+  Array numbers = read(*name);
+  if (numbers.rank() != 2 || numbers.shape()[1] != 1) return numbers;
+  const Shape shape{numbers.size()};
+  if (numbers.dtype() != DType::kFloat64) return detail::ArrayAccess::view(numbers, shape, {1}, 0);
+  Array integers = Array::empty(DType::kInt64, shape);
+  for (std::int64_t row = 0; row < shape[0]; ++row) {
+    const double number = numbers.data<double>()[row];
+    if (!(std::abs(number) < 0x1p53) || number != std::trunc(number)) {
+      throw FileError(concat(*name, " must hold whole cloud numbers, but holds ", number));
+    }
+    integers.mutable_data<std::int64_t>()[row] = static_cast<std::int64_t>(number);
+  }
+  return integers;
+}
+
+/// Rows of k have no offsets.
+NeighborLists search(const KnnFlags& flags, const Inputs& in, const Execution& execution) {
+  const Metric metric = neighbors::parse_metric("knn", flags.metric);
+  const NeighborMethod method = neighbors::parse_method("knn", flags.method);
+  if (flags.radius) {
+    const NeighborIndex index(in.points, {metric, flags.box, method, in.batch, {execution.device}});
+    const WithinOptions options{*flags.radius, flags.limit, in.query_batch, execution};
+    return in.queries ? index.within(*in.queries, options) : index.within(options);
+  }
+  const KnnOptions options{flags.k,  metric,         flags.box, method, flags.max_distance,
+                           in.batch, in.query_batch, execution};
+  const Neighbors found =
+      in.queries ? knn(in.points, *in.queries, options) : knn(in.points, options);
+  return {{}, found.distances, found.indices};
+}
+
+/// A line for each neighbour: the query, the point and the distance.
+void print(const NeighborLists& found, std::int64_t k) {
+  const auto* const offsets =
+      found.offsets.size() > 0 ? found.offsets.data<std::int64_t>() : nullptr;
+  visit_real(found.distances.dtype(), [&]<class T>(T) {
+    for (std::int64_t at = 0, query = 0; at < found.indices.size() && std::cout; ++at) {
+      while ((offsets != nullptr ? offsets[query + 1] : (query + 1) * k) <= at) ++query;
+      std::cout << concat(query, ' ', found.indices.data<std::int64_t>()[at], ' ',
+                          found.distances.data<T>()[at], '\n');
+    }
+  });
+}
+
+}  // namespace
+
+void find_neighbors(const KnnFlags& flags) {
+  check_outputs(flags);
+  const ReadOptions columns{flags.fields};
+  const Inputs inputs{read(flags.points, columns),
+                      flags.queries ? std::optional(read(*flags.queries, columns)) : std::nullopt,
+                      read_cloud_numbers(flags.batch), read_cloud_numbers(flags.query_batch)};
+  runtime::expect_one_call();
+  NeighborLists found;
+  const double seconds = compute_with_progress(
+      flags.result, [&](const Execution& execution) { found = search(flags, inputs, execution); });
+
+  if (flags.distances) write(*flags.distances, found.distances);
+  if (flags.offsets) write(*flags.offsets, found.offsets);
+  if (!flags.result.output) return print(found, flags.k);
+  write_and_report(flags.result, found.indices, seconds);
+}
+
+}  // namespace numkiln::cli

@@ -1,0 +1,178 @@
+#include "numkiln/neighbors.hpp"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <tuple>
+
+#include "bindings/call.hpp"
+#include "core/text.hpp"
+#include "neighbors/names.hpp"
+#include "numkiln/error.hpp"
+#include "runtime/context.hpp"
+
+namespace numkiln::python {
+namespace {
+
+std::string repr_of(nb::handle value) { return nb::repr(value).c_str(); }
+
+std::string_view to_name(const char* function, const char* option, nb::handle value) {
+  std::string_view name;
+  if (nb::try_cast(value, name)) return name;
+  throw ArgumentError(concat(function, ": ", option, " must be a string, but is ", repr_of(value)));
+}
+
+std::int64_t to_count(const char* function, const char* option, nb::handle value) {
+  // Out of range, it saturates.
+  const Py_ssize_t count = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (PyErr_Occurred() == nullptr) return count;
+  PyErr_Clear();
+  throw ArgumentError(
+      concat(function, ": ", option, " must be an integer, but is ", repr_of(value)));
+}
+
+double to_real(const char* function, const char* option, nb::handle value) {
+  const double real = PyFloat_AsDouble(value.ptr());
+  if (PyErr_Occurred() == nullptr) return real;
+  PyErr_Clear();
+  throw ArgumentError(concat(function, ": ", option, " must be a number, but is ", repr_of(value)));
+}
+
+std::vector<double> to_box(const char* function, nb::handle box) {
+  if (box.is_none()) return {};
+  if (PyObject_Length(box.ptr()) < 0) {
+    PyErr_Clear();
+    return {to_real(function, "box", box)};
+  }
+  std::vector<double> edges;
+  for (const nb::handle edge : box) edges.push_back(to_real(function, "each edge of box", edge));
+  if (edges.empty()) throw ArgumentError(concat(function, ": box must not be empty"));
+  return edges;
+}
+
+/// A call in which the arrays after the first may be None.
+class SearchCall {
+ public:
+  SearchCall(const char* function, std::initializer_list<std::pair<const char*, nb::handle>> arrays,
+             nb::handle device, nb::handle progress)
+      : call_(function, given(arrays),
+              {.device = device, .progress = progress, .is_search = true}) {}
+
+  Call* operator->() { return &call_; }
+
+  [[nodiscard]] const Array* find(std::size_t array) const {
+    return places_.at(array) < 0 ? nullptr : &call_[places_.at(array)];
+  }
+  [[nodiscard]] std::optional<Array> optional(std::size_t array) const {
+    return find(array) != nullptr ? std::optional(*find(array)) : std::nullopt;
+  }
+
+ private:
+  std::vector<Call::Argument> given(
+      std::initializer_list<std::pair<const char*, nb::handle>> arrays) {
+    std::vector<Call::Argument> arguments;
+    arguments.reserve(arrays.size());
+    for (std::size_t at = 0; const auto& [name, value] : arrays) {
+      const bool is_given = at == 0 || !value.is_none();
+      places_.at(at++) = is_given ? static_cast<int>(arguments.size()) : -1;
+      if (is_given) arguments.emplace_back(name, value);
+    }
+    return arguments;
+  }
+
+  std::array<int, 4> places_{};
+  Call call_;
+};
+
+auto as_tuple(Neighbors found) {
+  return std::tuple(std::move(found.distances), std::move(found.indices));
+}
+
+nb::object knn(nb::handle points, nb::handle queries, nb::handle k, nb::handle metric,
+               nb::handle box, nb::handle method, nb::handle max_distance, nb::handle batch,
+               nb::handle query_batch, nb::handle device, nb::handle progress) {
+  const char* const name = "knn";
+  SearchCall call(
+      name,
+      {{"points", points}, {"queries", queries}, {"batch", batch}, {"query_batch", query_batch}},
+      device, progress);
+  const KnnOptions options{.k = to_count(name, "k", k),
+                           .metric = neighbors::parse_metric(name, to_name(name, "metric", metric)),
+                           .box = to_box(name, box),
+                           .method = neighbors::parse_method(name, to_name(name, "method", method)),
+                           .max_distance = to_real(name, "max_distance", max_distance),
+                           .batch = call.optional(2),
+                           .query_batch = call.optional(3),
+                           .execution = call->execution()};
+  return call->run([&] {
+    return as_tuple(call.find(1) != nullptr ? numkiln::knn(*call.find(0), *call.find(1), options)
+                                            : numkiln::knn(*call.find(0), options));
+  });
+}
+
+/// Also returns a tiny array of the points' kind and device. It stands for them in a search without
+/// queries, whose results are then of that kind.
+nb::tuple build_index(nb::handle points, nb::handle metric, nb::handle box, nb::handle method,
+                      nb::handle batch, nb::handle device, nb::handle progress) {
+  const char* const name = "NeighborIndex";
+  SearchCall call(name, {{"points", points}, {"batch", batch}}, device, progress);
+  const NeighborIndexOptions options{
+      .metric = neighbors::parse_metric(name, to_name(name, "metric", metric)),
+      .box = to_box(name, box),
+      .method = neighbors::parse_method(name, to_name(name, "method", method)),
+      .batch = call.optional(1),
+      .execution = call->execution()};
+  std::optional<NeighborIndex> index;
+  const nb::object stand_in = call->run([&] {
+    index.emplace(*call.find(0), options);
+    const Device home = call.find(0)->device();
+    const Execution& execution = options.execution;
+    return execution.allocate
+               ? execution.allocate(DType::kInt32, {1}, home)
+               : runtime::open_context(home, execution.stream)->allocate(DType::kInt32, {1});
+  });
+  return nb::make_tuple(*std::move(index), stand_in);
+}
+
+nb::object query(const NeighborIndex& index, bool has_queries, nb::handle queries, nb::handle k,
+                 nb::handle max_distance, nb::handle query_batch, nb::handle device,
+                 nb::handle progress) {
+  const char* const name = "query";
+  SearchCall call(name, {{"queries", queries}, {"query_batch", query_batch}}, device, progress);
+  const QueryOptions options{to_count(name, "k", k), to_real(name, "max_distance", max_distance),
+                             call.optional(1), call->execution()};
+  return call->run([&] {
+    return as_tuple(has_queries ? index.query(*call.find(0), options) : index.query(options));
+  });
+}
+
+nb::object within(const NeighborIndex& index, bool has_queries, nb::handle queries,
+                  nb::handle radius, nb::handle limit, nb::handle query_batch, nb::handle device,
+                  nb::handle progress) {
+  const char* const name = "within";
+  SearchCall call(name, {{"queries", queries}, {"query_batch", query_batch}}, device, progress);
+  const WithinOptions options{
+      to_real(name, "radius", radius),
+      limit.is_none() ? std::nullopt : std::optional(to_count(name, "limit", limit)),
+      call.optional(1), call->execution()};
+  return call->run([&] {
+    const NeighborLists found =
+        has_queries ? index.within(*call.find(0), options) : index.within(options);
+    return std::tuple(found.offsets, found.distances, found.indices);
+  });
+}
+
+}  // namespace
+
+void bind_neighbors(nb::module_& module) {
+  const auto any = nb::arg().none();
+  module.def("knn", knn, any, any, any, any, any, any, any, any, any, any, any);
+  module.def("build_index", build_index, any, any, any, any, any, any, any);
+  nb::class_<NeighborIndex>(module, "NeighborIndex")
+      .def("device", &NeighborIndex::device)
+      .def("method", [](const NeighborIndex& index) { return neighbors::name_of(index.method()); })
+      .def("query", query, nb::arg(), any, any, any, any, any, any)
+      .def("within", within, nb::arg(), any, any, any, any, any, any);
+}
+
+}  // namespace numkiln::python

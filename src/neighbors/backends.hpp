@@ -1,0 +1,85 @@
+#pragma once
+
+// What the CPU and CUDA each provide. All arrays are row-major, and on the device of the context.
+
+#include "neighbors/request.hpp"
+#include "neighbors/space.hpp"
+#include "numkiln/array.hpp"
+
+namespace numkiln::cpu {
+class Context;
+}
+namespace numkiln::cuda {
+class Context;
+}
+
+namespace numkiln::neighbors {
+
+struct PointSet {
+  Space space;
+  /// Normalised or wrapped, if the space asks for that.
+  Array rows;
+  /// On a GPU, the host cannot read its table.
+  Ranges clouds;
+  Int64 largest_cloud = 0;
+
+  [[nodiscard]] Int64 count() const { return rows.size() / space.dimension; }
+  /// `clouds.slots(shift)`, for the host.
+  [[nodiscard]] Int64 slots(int shift) const { return (count() >> shift) + clouds.count; }
+};
+
+/// A k-d tree of each cloud, without pointers. Every split is at a power of two, so the points of a
+/// node are an aligned block, and its slot follows from its place (see Ranges). A node holds the
+/// boxes of many children, which are tested at once. Each back end has its own layout.
+struct Tree {
+  /// The points, leaf by leaf.
+  Array coordinates;
+  /// Their indices within their clouds.
+  Array indices;
+  Array boxes;
+  /// The least index in each box, so that ties can be pruned.
+  Array least_indices;
+};
+
+/// The points in half precision, for the filter on a GPU. Empty if the scan is not to filter.
+struct Halves {
+  /// The new origin, then the scale.
+  Array frame;
+  Array coordinates;
+  Array half_norms;
+};
+
+struct Search {
+  Request request;
+  /// `request.runs`, for the host to read.
+  Ranges runs;
+  Int64 largest_run = 0;
+};
+
+/// Fills `to` with the rows of `from`, normalised or wrapped. An invalid row stays invalid.
+void prepare_rows(cpu::Context& context, const Space& space, const Array& box, const Array& from,
+                  const Array& to);
+void prepare_rows(cuda::Context& context, const Space& space, const Array& box, const Array& from,
+                  const Array& to);
+
+// `queries` is how many will search one cloud. It decides how much preparation pays.
+
+Tree build_tree(cpu::Context& context, const PointSet& points, double queries);
+Tree build_tree(cuda::Context& context, const PointSet& points, double queries);
+
+inline Halves prepare_scan(cpu::Context&, const PointSet&, double /*queries*/) { return {}; }
+Halves prepare_scan(cuda::Context& context, const PointSet& points, double queries);
+
+// There is at least one query, and one result to find or to count.
+
+void search_tree(cpu::Context& context, const PointSet& points, const Tree& tree,
+                 const Search& search);
+void search_tree(cuda::Context& context, const PointSet& points, const Tree& tree,
+                 const Search& search);
+
+void scan(cpu::Context& context, const PointSet& points, const Halves& halves,
+          const Search& search);
+void scan(cuda::Context& context, const PointSet& points, const Halves& halves,
+          const Search& search);
+
+}  // namespace numkiln::neighbors

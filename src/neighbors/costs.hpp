@@ -1,0 +1,30 @@
+#pragma once
+
+// Fixed estimates behind `method="auto"`, `device="auto"` and the size of parts. They are for
+// uniform points, and change only the time that a call takes, never its results.
+
+#include "neighbors/space.hpp"
+#include "numkiln/device.hpp"
+#include "runtime/cost_model.hpp"
+
+namespace numkiln::neighbors {
+
+struct Workload {
+  const Space& space;
+  double clouds;
+  /// In one cloud.
+  double points;
+  double queries;
+  double k;
+};
+
+/// The seconds of one core, or of a GPU. `method` is kScan or kTree.
+double build_seconds(const Workload& work, NeighborMethod method, DeviceKind kind);
+double search_seconds(const Workload& work, NeighborMethod method, DeviceKind kind);
+
+/// `method` itself, unless that is kAuto.
+NeighborMethod choose_method(const Workload& work, NeighborMethod method, DeviceKind kind);
+
+runtime::Estimate estimate(const Workload& work, NeighborMethod method);
+
+}  // namespace numkiln::neighbors

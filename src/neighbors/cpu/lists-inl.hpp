@@ -1,0 +1,73 @@
+// The lists of a block of queries that scan one cloud.
+
+#if defined(NUMKILN_NEIGHBORS_CPU_LISTS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NUMKILN_NEIGHBORS_CPU_LISTS_INL
+#undef NUMKILN_NEIGHBORS_CPU_LISTS_INL
+#else
+#define NUMKILN_NEIGHBORS_CPU_LISTS_INL
+#endif
+
+#include <memory>
+#include <vector>
+
+#include "neighbors/cpu/nearest-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace numkiln::neighbors::HWY_NAMESPACE {
+
+template <class T>
+class Lists {
+ public:
+  /// For the queries of `run` from `first` up to `end`.
+  Lists(const Request& request, int dimension, Int64 run, Int64 first, Int64 end)
+      : request_(request), run_(run), first_(first) {
+    Int64 total = 0;
+    for (Int64 query = first; query < end; ++query) {
+      total += Nearest<T>::capacity(request, request.assignment(run, query).wanted);
+    }
+    keys_ = std::make_unique_for_overwrite<T[]>(total);
+    ids_ = std::make_unique_for_overwrite<Id<T>[]>(total);
+    lists_.reserve(end - first);
+    for (Int64 query = first, at = 0; query < end; ++query) {
+      const Assignment assignment = request.assignment(run, query);
+      const auto self =
+          static_cast<Id<T>>(request.skips_self ? query - assignment.first_point : -1);
+      Nearest<T>& list =
+          lists_.emplace_back(request, assignment.wanted, self, &keys_[at], &ids_[at], scratch_);
+      if (!is_valid(static_cast<const T*>(request.queries) + query * dimension, dimension))
+        list.close();
+      at += Nearest<T>::capacity(request, assignment.wanted);
+    }
+  }
+  Lists(const Lists&) = delete;
+  Lists& operator=(const Lists&) = delete;
+  ~Lists() = default;
+
+  [[nodiscard]] Int64 first() const { return first_; }
+  [[nodiscard]] Int64 size() const { return std::ssize(lists_); }
+  Nearest<T>& operator[](Int64 at) { return lists_[at]; }
+
+  void absorb(Lists& other) {
+    for (Int64 at = 0; at < size(); ++at) lists_[at].absorb(other[at]);
+  }
+
+  void deliver() {
+    for (Int64 at = 0; at < size(); ++at) {
+      lists_[at].deliver(request_, request_.assignment(run_, first_ + at), first_ + at);
+    }
+  }
+
+ private:
+  const Request& request_;
+  Int64 run_;
+  Int64 first_;
+  std::unique_ptr<T[]> keys_;
+  std::unique_ptr<Id<T>[]> ids_;
+  std::vector<typename Nearest<T>::Entry> scratch_;
+  std::vector<Nearest<T>> lists_;
+};
+
+}  // namespace numkiln::neighbors::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,224 @@
+// The nearest points that one query has met so far.
+//
+// Points that beat the worst one are appended a vector at a time. Only now and then is the list cut
+// back and the worst renewed, which costs less than inserting each point in its place.
+
+#if defined(NUMKILN_NEIGHBORS_CPU_NEAREST_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NUMKILN_NEIGHBORS_CPU_NEAREST_INL
+#undef NUMKILN_NEIGHBORS_CPU_NEAREST_INL
+#else
+#define NUMKILN_NEIGHBORS_CPU_NEAREST_INL
+#endif
+
+#include <atomic>
+#include <utility>
+#include <vector>
+
+#include "neighbors/cpu/finish.hpp"
+#include "neighbors/cpu/ranks-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace numkiln::neighbors::HWY_NAMESPACE {
+
+template <class T>
+class Nearest {
+ public:
+  using V = hn::Vec<Reals<T>>;
+  using Entry = std::pair<T, Id<T>>;
+
+  /// The elements that a list needs for its keys, and again for its ids.
+  static Int64 capacity(const Request& request, Int64 wanted) {
+    return (request.counts != nullptr ? 0 : wanted + slack(wanted)) + kLeaf + kLanes<T>;
+  }
+
+  /// `self` is no neighbour. Long lists are sorted in `scratch`, which a thread's lists may share.
+  Nearest(const Request& request, int wanted, Id<T> self, T* keys, Id<T>* ids,
+          std::vector<Entry>& scratch)
+      : keys_(keys),
+        ids_(ids),
+        scratch_(&scratch),
+        wanted_(wanted),
+        due_(request.counts != nullptr ? 1 : wanted),
+        worst_key_(wanted > 0 ? static_cast<T>(request.limit) : kClosed),
+        self_(self),
+        only_counts_(request.counts != nullptr) {}
+
+  [[nodiscard]] T worst_key() const { return worst_key_; }
+  [[nodiscard]] bool is_closed() const { return worst_key_ < 0; }
+  /// How many of the least keys that are offered next fill a list that has had none. Else 0.
+  [[nodiscard]] Int64 needed_to_fill() const {
+    return only_counts_ || count_ > 0 ? 0 : wanted_ + (self_ >= 0 ? 1 : 0);
+  }
+
+  [[nodiscard]] HWY_INLINE bool would_take(T key, Id<T> id) const {
+    return key < worst_key_ || (key == worst_key_ && id < worst_id_);
+  }
+
+  /// Takes nothing more.
+  void close() { worst_key_ = kClosed; }
+
+  // At most a leaf of points may be offered before `tidy` is called.
+
+  HWY_INLINE void offer(V keys, hn::Vec<Ids<T>> ids) {
+    const Reals<T> d;
+    const Ids<T> di;
+    // Keys are not negative, so their bits order as they do; a lower id wins by raising the bar.
+    const auto bar = hn::Sub(hn::BitCast(di, hn::Set(d, worst_key_)),
+                             hn::VecFromMask(di, hn::Lt(ids, hn::Set(di, worst_id_))));
+    const auto taken =
+        hn::AndNot(hn::Eq(ids, hn::Set(di, self_)), hn::Lt(hn::BitCast(di, keys), bar));
+    hn::StoreU(hn::Compress(keys, hn::RebindMask(d, taken)), d, keys_ + count_);
+    hn::StoreU(hn::Compress(ids, taken), di, ids_ + count_);
+    count_ += static_cast<Int64>(hn::CountTrue(di, taken));
+  }
+
+  HWY_INLINE void offer_one(T key, Id<T> id) {
+    keys_[count_] = key;
+    ids_[count_] = id;
+    count_ += would_take(key, id) && id != self_ ? 1 : 0;
+  }
+
+  HWY_INLINE void tidy() {
+    if (count_ >= due_) settle();
+  }
+
+  /// Takes what a list for the same query has found among other points.
+  void absorb(Nearest& other) {
+    other.settle();
+    tally_ += other.tally_;
+    for (Int64 at = 0; at < other.count_; ++at) {
+      offer_one(other.keys_[at], other.ids_[at]);
+      tidy();
+    }
+  }
+
+  void deliver(const Request& request, const Assignment& assignment, Int64 query) {
+    settle();
+    if (only_counts_) return deliver_count(request, query);
+    if (!is_sorted_) sort_long_list();
+    T* const distances = static_cast<T*>(request.distances) + assignment.first_result;
+    Int64* const indices = request.indices + assignment.first_result;
+    const Int64 base = request.global_indices ? assignment.first_point : 0;
+    Int64 at = 0;
+    for (; request.finish == Finish::kRoot && at + kLanes<T> <= count_; at += kLanes<T>) {
+      hn::StoreU(hn::Sqrt(hn::LoadU(Reals<T>(), keys_ + at)), Reals<T>(), distances + at);
+    }
+    for (; at < count_; ++at) distances[at] = distance_of(keys_[at], request.finish);
+    std::transform(ids_, ids_ + count_, indices, [base](Id<T> id) { return base + id; });
+    for (at = count_; at < assignment.results; ++at) {
+      distances[at] = kInfinity<T>;
+      indices[at] = -1;
+    }
+  }
+
+  /// Cuts the list back to what is wanted, and renews the worst.
+  HWY_NOINLINE void settle() {
+    if (count_ == settled_) return;
+    if (only_counts_) {
+      tally_ += std::exchange(count_, 0);
+      if (tally_ >= wanted_) close();
+      return;
+    }
+    if (wanted_ == 1) {
+      keep_nearest();
+    } else if (count_ <= kMostRanked<T>) {
+      sort_short_list();
+    } else {
+      select_in_long_list();
+    }
+    settled_ = count_ = std::min(count_, wanted_);
+    if (count_ < wanted_) return;
+    worst_key_ = keys_[count_ - 1];
+    worst_id_ = ids_[count_ - 1];
+    due_ = wanted_ + slack(wanted_);
+  }
+
+ private:
+  /// Below every key, as a number and as bits.
+  static constexpr T kClosed = -1;
+
+  static Int64 slack(Int64 wanted) { return wanted; }
+
+  void deliver_count(const Request& request, Int64 query) const {
+    const Int64 count = request.counts[query] = std::min(tally_, wanted_);
+    const std::atomic_ref longest(*request.longest);
+    for (Int64 seen = longest; seen < count && !longest.compare_exchange_weak(seen, count);) {
+    }
+  }
+
+  void keep_nearest() {
+    const Reals<T> d;
+    const Ids<T> di;
+    hn::StoreU(hn::Set(d, kInfinity<T>), d, keys_ + count_);
+    hn::StoreU(hn::Set(di, kNobody), di, ids_ + count_);
+    auto key = hn::Set(d, kInfinity<T>);
+    for (Int64 at = 0; at < count_; at += kLanes<T>) key = hn::Min(key, hn::LoadU(d, keys_ + at));
+    key = hn::MinOfLanes(d, key);
+    auto id = hn::Set(di, kNobody);
+    for (Int64 at = 0; at < count_; at += kLanes<T>) {
+      const auto ties = hn::RebindMask(di, hn::Eq(hn::LoadU(d, keys_ + at), key));
+      id = hn::IfThenElse(ties, hn::Min(id, hn::LoadU(di, ids_ + at)), id);
+    }
+    keys_[0] = hn::GetLane(key);
+    ids_[0] = hn::GetLane(hn::MinOfLanes(di, id));
+  }
+
+  void sort_short_list() {
+    const auto count = static_cast<int>(count_);
+    Id<T> ranks[kMostRanked<T>];
+    T keys[kMostRanked<T>];
+    Id<T> ids[kMostRanked<T>];
+    rank<false>(keys_, ids_, count, ranks);
+    // Ties share a rank, which the sum gives away.
+    Id<T> sum = 0;
+    for (int at = 0; at < count; ++at) sum += ranks[at];
+    if (2 * sum != count * (count - 1)) rank<true>(keys_, ids_, count, ranks);
+    for (int at = 0; at < count; at += kLanes<T>) {
+      hn::StoreU(hn::LoadU(Reals<T>(), keys_ + at), Reals<T>(), keys + at);
+      hn::StoreU(hn::LoadU(Ids<T>(), ids_ + at), Ids<T>(), ids + at);
+    }
+    for (int at = 0; at < count; ++at) {
+      keys_[ranks[at]] = keys[at];
+      ids_[ranks[at]] = ids[at];
+    }
+    is_sorted_ = true;
+  }
+
+  void select_in_long_list() {
+    is_sorted_ = false;
+    if (count_ < wanted_) return;
+    rearrange(
+        [&](auto& entries) { std::ranges::nth_element(entries, entries.begin() + wanted_ - 1); });
+  }
+
+  void sort_long_list() { rearrange(std::ranges::sort); }
+
+  template <class Algorithm>
+  void rearrange(const Algorithm& algorithm) {
+    std::vector<Entry>& entries = *scratch_;
+    entries.resize(count_);
+    for (Int64 at = 0; at < count_; ++at) entries[at] = {keys_[at], ids_[at]};
+    algorithm(entries);
+    for (Int64 at = 0; at < count_; ++at) std::tie(keys_[at], ids_[at]) = entries[at];
+  }
+
+  T* keys_;
+  Id<T>* ids_;
+  std::vector<Entry>* scratch_;
+  Int64 wanted_;
+  Int64 count_ = 0;
+  /// The count after the last `settle`, and that at which the next is due.
+  Int64 settled_ = 0;
+  Int64 due_;
+  Int64 tally_ = 0;
+  T worst_key_;
+  Id<T> worst_id_ = kNobody;
+  Id<T> self_;
+  bool only_counts_;
+  bool is_sorted_ = true;
+};
+
+}  // namespace numkiln::neighbors::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

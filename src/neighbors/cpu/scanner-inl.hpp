@@ -1,0 +1,197 @@
+// Scans some points for a block of queries, tile by tile.
+//
+// A tile is scored either by its keys, or at half the cost by the filter, whose survivors are then
+// measured one by one. Data that lets too many survive goes back to the keys.
+
+#if defined(NUMKILN_NEIGHBORS_CPU_SCANNER_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NUMKILN_NEIGHBORS_CPU_SCANNER_INL
+#undef NUMKILN_NEIGHBORS_CPU_SCANNER_INL
+#else
+#define NUMKILN_NEIGHBORS_CPU_SCANNER_INL
+#endif
+
+#include <optional>
+
+#include "core/host_memory.hpp"
+#include "neighbors/cpu/filter-inl.hpp"
+#include "neighbors/cpu/lists-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace numkiln::neighbors::HWY_NAMESPACE {
+
+template <class KeysOfSpace>
+class Scanner {
+ public:
+  using T = typename KeysOfSpace::T;
+
+  /// `most_points` is the longest stretch that will be scanned.
+  Scanner(KeysOfSpace keys, const Space& space, const Request& request, Int64 most_points)
+      : keys_(keys),
+        space_(space),
+        request_(request),
+        tile_points_(std::min(Tile<T>::capacity(space.dimension),
+                              round_up(most_points + 1, kBlockPoints<T>))),
+        memory_(
+            allocate_host((kQueries * tile_points_ + Tile<T>::size(space.dimension, tile_points_)) *
+                          Int64{sizeof(T)})),
+        scores_(static_cast<T*>(memory_->address())),
+        tile_(space.dimension, tile_points_, scores_ + kQueries * tile_points_) {}
+
+  /// Offers the points of `cloud` from `begin` up to `end` to the lists.
+  void scan(const T* cloud, Int64 begin, Int64 end, Lists<T>& lists) {
+    cloud_ = cloud;
+    queries_ = static_cast<const T*>(request_.queries) + lists.first() * space_.dimension;
+    std::optional<Filter<T>> filter;
+    Int64 filters_from = first_filtered(begin, end, lists.size());
+    for (Int64 first = begin; first < end; first += tile_points_) {
+      tile_.load(cloud, first, std::min(end - first, tile_points_));
+      if (first < filters_from) {
+        score_tile<false>(keys_, queries_, lists, nullptr);
+      } else if constexpr (kHasFilter) {
+        if (!filter)
+          filter.emplace(space_, cloud + begin * space_.dimension, end - begin, queries_,
+                         lists.size());
+        tile_.centre(filter->origin());
+        survivors_ = 0;
+        score_tile<true>(Products<T>{}, filter->rows(), lists, &*filter);
+        const Int64 fair = tile_points_ / kPairsPerSurvivor + (first == begin ? 4 * kFewWanted : 1);
+        // The lists may get tighter, so try again after twice as many points.
+        if (survivors_ > lists.size() * fair) filters_from = 2 * (first + tile_points_) - begin;
+      }
+    }
+  }
+
+ private:
+  using V = hn::Vec<Reals<T>>;
+  static constexpr bool kHasFilter = std::is_same_v<KeysOfSpace, Keys<T, Norm::kSquares, false>>;
+  /// Measuring a survivor takes about as long as the filter saves on so many pairs.
+  static constexpr Int64 kPairsPerSurvivor = 12 * kLanes<T>;
+  static constexpr Int64 kFewWanted = 2;
+  /// Fewer queries do not make up for centring the points.
+  static constexpr Int64 kLeastFilteredQueries = 12;
+
+  /// Among the first n points, about k / n of the pairs make it into a list.
+  [[nodiscard]] Int64 first_filtered(Int64 begin, Int64 end, Int64 queries) const {
+    const bool pays = can_filter(space_) && queries >= kLeastFilteredQueries &&
+                      (end - begin) * space_.dimension >= 8192;
+    if (!pays) return end;
+    if (request_.counts != nullptr || request_.k <= kFewWanted) return begin;
+    return begin + std::min(request_.k, end) * kPairsPerSurvivor;
+  }
+
+  template <bool Filters, class Step>
+  void score_tile(Step step, const T* rows, Lists<T>& lists, Filter<T>* filter) {
+    HWY_ALIGN T least[kQueries * kLanes<T>];
+    for (Int64 first = 0; first < lists.size();) {
+      const int count = lists.size() - first >= kQueries ? kQueries : 1;
+      if (count == kQueries) {
+        tile_.template score<kQueries>(step, rows + first * space_.dimension, scores_, least);
+      } else {
+        tile_.template score<1>(step, rows + first * space_.dimension, scores_, least);
+      }
+      for (int q = 0; q < count; ++q, ++first) {
+        harvest<Filters>(first, lists[first], filter, scores_ + q * tile_.width(),
+                         least + q * kLanes<T>);
+      }
+    }
+  }
+
+  /// The highest score that the list could use.
+  template <bool Filters>
+  HWY_INLINE T cutoff(Int64 query, const Nearest<T>& list, Filter<T>* filter) const {
+    if constexpr (Filters) return filter->cutoff(query, list.worst_key());
+    if (list.would_take(list.worst_key(), tile_.first_id())) return list.worst_key();
+    // A tie with any of these points is lost, which spares a look at every duplicate.
+    return list.worst_key() == 0 ? -1
+                                 : std::bit_cast<T>(std::bit_cast<Id<T>>(list.worst_key()) - 1);
+  }
+
+  template <bool Filters>
+  HWY_INLINE void harvest(Int64 query, Nearest<T>& list, Filter<T>* filter, const T* scores,
+                          const T* least) {
+    const Reals<T> d;
+    if (list.is_closed()) return;
+    T high = cutoff<Filters>(query, list, filter);
+    if (hn::AllFalse(d, hn::Le(hn::Load(d, least), hn::Set(d, high)))) return;
+    T low = -kInfinity<T>;
+    // An empty list first takes a few that fill it, and so need not look at most of the others.
+    if (const Int64 needed = list.needed_to_fill(); needed > 0 && needed <= kLanes<T>) {
+      const T enough = needed == 1 ? hn::GetLane(hn::MinOfLanes(d, hn::Load(d, least)))
+                                   : key_at(least, kLanes<T>, static_cast<int>(needed - 1));
+      sweep<Filters>(query, list, scores, low, std::min(enough, high));
+      list.settle();
+      low = enough;
+      high = cutoff<Filters>(query, list, filter);
+    }
+    if (low < high) sweep<Filters>(query, list, scores, low, high);
+  }
+
+  /// Offers the points that score above `low` and at most `high`.
+  template <bool Filters>
+  HWY_NOINLINE void sweep(Int64 query, Nearest<T>& list, const T* scores, T low, T high) {
+    const Reals<T> d;
+    const V highest = hn::Set(d, high);
+    // The places go through a buffer, since a branch on each vector would often be mispredicted.
+    int places[1024 / kBlockPoints<T> + 1];
+    int blocks = 0;
+    for (int at = 0; at < tile_.width(); at += kBlockPoints<T>) {
+      V lowest = hn::Load(d, scores + at);
+      for (int v = 1; v < kBlockVectors; ++v)
+        lowest = hn::Min(lowest, hn::Load(d, scores + at + v * kLanes<T>));
+      places[blocks] = at;
+      blocks += hn::AllFalse(d, hn::Le(lowest, highest)) ? 0 : 1;
+    }
+    for (const int first : std::span(places, blocks)) {
+      std::uint64_t passing = 0;
+      for (int lane = 0; lane < kBlockPoints<T>; lane += kLanes<T>) {
+        const V score = hn::Load(d, scores + first + lane);
+        std::uint64_t bits = 0;
+        hn::StoreMaskBits(d, hn::And(hn::Gt(score, hn::Set(d, low)), hn::Le(score, highest)),
+                          reinterpret_cast<std::uint8_t*>(&bits));
+        passing |= bits << lane;
+      }
+      take<Filters>(query, list, scores, first, passing);
+    }
+  }
+
+  template <bool Filters>
+  HWY_INLINE void take(Int64 query, Nearest<T>& list, const T* scores, int first,
+                       std::uint64_t passing) {
+    for (; passing != 0; passing &= passing - 1) {
+      const int place = first + std::countr_zero(passing);
+      const Id<T> id = tile_.id(place);
+      if (id == kNobody) continue;
+      list.offer_one(Filters ? measure(query, id) : scores[place], id);
+      list.tidy();
+    }
+  }
+
+  HWY_INLINE T measure(Int64 query, Id<T> id) {
+    ++survivors_;
+    const int dimension = space_.dimension;
+    const T* const from = queries_ + query * dimension;
+    const T* const to = cloud_ + Int64{id} * dimension;
+    T key = 0;
+    for (int axis = 0; axis < dimension; ++axis) {
+      const T apart = to[axis] - from[axis];
+      key = std::fma(apart, apart, key);
+    }
+    return key;
+  }
+
+  KeysOfSpace keys_;
+  const Space& space_;
+  const Request& request_;
+  Int64 tile_points_;
+  std::shared_ptr<detail::Buffer> memory_;
+  T* scores_;
+  Tile<T> tile_;
+  const T* cloud_ = nullptr;
+  const T* queries_ = nullptr;
+  Int64 survivors_ = 0;
+};
+
+}  // namespace numkiln::neighbors::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

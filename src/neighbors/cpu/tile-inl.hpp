@@ -1,0 +1,162 @@
+// A tile of points in the cache, and the scores of a few queries against it.
+//
+// The inner loop keeps the scores of kQueries queries and one block of points in registers. It has
+// no branch: it stores them, and the least in each lane, for the scan to look at afterwards.
+
+#if defined(NUMKILN_NEIGHBORS_CPU_TILE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NUMKILN_NEIGHBORS_CPU_TILE_INL
+#undef NUMKILN_NEIGHBORS_CPU_TILE_INL
+#else
+#define NUMKILN_NEIGHBORS_CPU_TILE_INL
+#endif
+
+#include "core/arithmetic.hpp"
+#include "neighbors/cpu/planes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace numkiln::neighbors::HWY_NAMESPACE {
+
+/// With kQueries, these fill the registers.
+inline constexpr int kBlockVectors = HWY_TARGET <= HWY_AVX3 ? 4 : 2;
+inline constexpr int kQueries = 6;
+
+template <class T>
+inline constexpr int kBlockPoints = kBlockVectors * kLanes<T>;
+
+/// The filter's coordinate. Clamping keeps every square in range.
+template <class T>
+inline constexpr T kClamp = sizeof(T) == 4 ? 0x1p50 : 0x1p500;
+
+/// The step of the filter's score. Its queries are negated, and its sums start at the half norms.
+template <class Real>
+struct Products {
+  using T = Real;
+  using V = hn::Vec<Reals<T>>;
+  HWY_INLINE V add(V score, V query, V point, int /*axis*/) const {
+    return hn::MulAdd(query, point, score);
+  }
+};
+
+/// Each block of points has a plane for each axis, and one at which the sums start.
+template <class T>
+class Tile {
+ public:
+  /// The most points in a tile, which fills a part of the second cache.
+  static Int64 capacity(int dimension) {
+    const Int64 fitting = 128 * kKiB / (dimension * Int64{sizeof(T)});
+    return round_up(std::clamp<Int64>(fitting, 1, 1024), kBlockPoints<T>);
+  }
+  /// The memory for so many points, in elements.
+  static Int64 size(int dimension, Int64 points) { return (dimension + 2) * points; }
+
+  /// `memory` is aligned for vectors.
+  Tile(int dimension, Int64 points, T* memory)
+      : dimension_(dimension), ids_(memory), blocks_(memory + points) {}
+
+  /// A multiple of kBlockPoints.
+  [[nodiscard]] int width() const { return width_; }
+  [[nodiscard]] Id<T> first_id() const { return first_id_; }
+  [[nodiscard]] Id<T> id(int place) const { return std::bit_cast<Id<T>>(ids_[place]); }
+  [[nodiscard]] HWY_INLINE hn::Vec<Ids<T>> ids(int place) const {
+    return hn::BitCast(Ids<T>(), hn::Load(Reals<T>(), ids_ + place));
+  }
+
+  void load(const T* cloud, Int64 first, Int64 count) {
+    first_id_ = static_cast<Id<T>>(first);
+    width_ = static_cast<int>(round_up(count, kBlock));
+    for (int at = 0; at < width_; at += kBlock) {
+      const Int64 rows = std::min<Int64>(count - at, kBlock);
+      const bool whole = fill_planes(cloud + (first + at) * dimension_, dimension_, rows, kBlock,
+                                     block(at), kBlock) &&
+                         rows == kBlock;
+      const Ids<T> di;
+      for (int lane = 0; lane < kBlock; lane += kLanes<T>) {
+        auto ids = hn::Add(hn::Iota(di, 0), hn::Set(di, static_cast<Id<T>>(first + at + lane)));
+        if (!whole) {
+          const auto absent =
+              hn::Eq(hn::Load(Reals<T>(), block(at) + lane), hn::Set(Reals<T>(), kInfinity<T>));
+          ids = hn::IfThenElse(hn::RebindMask(di, absent), hn::Set(di, kNobody), ids);
+        }
+        hn::Store(hn::BitCast(Reals<T>(), ids), Reals<T>(), ids_ + at + lane);
+      }
+    }
+  }
+
+  /// Turns the loaded points into those of the filter.
+  void centre(const T* origin) {
+    const Reals<T> d;
+    for (int at = 0; at < width_; at += kBlock) {
+      hn::Vec<Reals<T>> squares[kBlockVectors];
+      for (auto& sum : squares) sum = hn::Zero(d);
+      T* plane = block(at);
+      for (int axis = 0; axis < dimension_; ++axis, plane += kBlock) {
+        for (int v = 0; v < kBlockVectors; ++v) {
+          const auto moved = hn::Sub(hn::Load(d, plane + v * kLanes<T>), hn::Set(d, origin[axis]));
+          const auto clamped =
+              hn::Min(hn::Max(moved, hn::Set(d, -kClamp<T>)), hn::Set(d, kClamp<T>));
+          hn::Store(clamped, d, plane + v * kLanes<T>);
+          squares[v] = hn::MulAdd(clamped, clamped, squares[v]);
+        }
+      }
+      for (int v = 0; v < kBlockVectors; ++v) {
+        hn::Store(hn::Mul(squares[v], hn::Set(d, T{0.5})), d, plane + v * kLanes<T>);
+      }
+    }
+  }
+
+  /// Writes `width()` scores for each of `Count` rows, and a vector of the least.
+  template <int Count, class Step>
+  HWY_NOINLINE void score(Step step, const T* HWY_RESTRICT rows, T* HWY_RESTRICT scores,
+                          T* HWY_RESTRICT least) const {
+    const Reals<T> d;
+    const int dimension = dimension_;
+    const int width = width_;
+    for (int q = 0; q < Count; ++q) hn::Store(hn::Set(d, kInfinity<T>), d, least + q * kLanes<T>);
+    for (int at = 0; at < width; at += kBlock) {
+      const T* plane = block(at);
+      hn::Vec<Reals<T>> sums[Count][kBlockVectors];
+      for (int v = 0; v < kBlockVectors; ++v) {
+        const auto start = std::is_same_v<Step, Products<T>>
+                               ? hn::Load(d, plane + dimension * kBlock + v * kLanes<T>)
+                               : hn::Zero(d);
+        for (int q = 0; q < Count; ++q) sums[q][v] = start;
+      }
+      int axis = 0;
+      do {
+        hn::Vec<Reals<T>> points[kBlockVectors];
+        for (int v = 0; v < kBlockVectors; ++v) points[v] = hn::Load(d, plane + v * kLanes<T>);
+        for (int q = 0; q < Count; ++q) {
+          const auto query = hn::Set(d, rows[Int64{q} * dimension + axis]);
+          for (int v = 0; v < kBlockVectors; ++v)
+            sums[q][v] = step.add(sums[q][v], query, points[v], axis);
+        }
+        plane += kBlock;
+      } while (++axis < dimension);
+      for (int q = 0; q < Count; ++q) {
+        auto lowest = hn::Load(d, least + q * kLanes<T>);
+        for (int v = 0; v < kBlockVectors; ++v) {
+          hn::Store(sums[q][v], d, scores + q * width + at + v * kLanes<T>);
+          lowest = hn::Min(lowest, sums[q][v]);
+        }
+        hn::Store(lowest, d, least + q * kLanes<T>);
+      }
+    }
+  }
+
+ private:
+  static constexpr int kBlock = kBlockPoints<T>;
+
+  [[nodiscard]] T* block(int place) const { return blocks_ + Int64{place} * (dimension_ + 1); }
+
+  int dimension_;
+  /// The bits of each point's index.
+  T* ids_;
+  T* blocks_;
+  int width_ = 0;
+  Id<T> first_id_ = 0;
+};
+
+}  // namespace numkiln::neighbors::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

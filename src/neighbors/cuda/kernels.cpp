@@ -1,0 +1,101 @@
+#include "neighbors/cuda/kernels.hpp"
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "core/arithmetic.hpp"
+
+namespace numkiln::neighbors {
+namespace {
+
+using Constants = std::vector<cuda::Constant>;
+
+Constants of_rows(const Space& space, std::initializer_list<cuda::Constant> more = {}) {
+  Constants constants{{"kRealSize", static_cast<int>(size_of(space.dtype))},
+                      {"kDimension", space.dimension}};
+  constants.insert(constants.end(), more);
+  return constants;
+}
+
+Constants of_keys(const Space& space, std::initializer_list<cuda::Constant> more) {
+  Constants constants = of_rows(space, {{"kNorm", static_cast<int>(space.norm())},
+                                        {"kPeriodic", space.is_periodic() ? 1 : 0}});
+  constants.insert(constants.end(), more);
+  return constants;
+}
+
+int tune(const char* name, int value) {
+  const char* t = std::getenv(name);
+  return t ? std::atoi(t) : value;
+}  // TUNE
+
+}  // namespace
+
+cuda::Kernel<RowsToPrepare> prepare_rows_kernel(const Space& space) {
+  return {"neighbors/cuda/prepare_rows.cuh", "prepare_rows", of_rows(space)};
+}
+
+cuda::Kernel<TreeStep> split_keys_kernel(const Space& space) {
+  return {"neighbors/cuda/split_keys.cuh", "split_keys", of_rows(space)};
+}
+
+cuda::Kernel<TreeStep> build_chunks_kernel(const Space& space) {
+  return {"neighbors/cuda/build_chunks.cuh", "build_chunks", of_rows(space)};
+}
+
+cuda::Kernel<TreeStep> bound_nodes_kernel(const Space& space) {
+  return {"neighbors/cuda/bound_nodes.cuh", "bound_nodes", of_rows(space)};
+}
+
+cuda::Kernel<TreeSearch> search_tree_kernel(const Space& space, ListKind list, int levels,
+                                            bool points_are_queries) {
+  return {"neighbors/cuda/search_tree.cuh", "search_tree",
+          of_keys(space, {{"kList", static_cast<int>(list)},
+                          {"kLevels", levels},
+                          {"kPointsAreQueries", points_are_queries ? 1 : 0}})};
+}
+
+cuda::Kernel<Rounding> find_frame_kernel(const Space& space) {
+  return {"neighbors/cuda/find_frame.cuh", "find_frame", of_rows(space)};
+}
+
+cuda::Kernel<Rounding> round_rows_kernel(const Space& space) {
+  return {"neighbors/cuda/round_rows.cuh", "round_rows", of_rows(space)};
+}
+
+MinimaKernel least_scores_kernel(const Space& space, Int64 queries) {
+  // The queries of a tile take at most 128 registers.
+  const int slabs = slab_count(space.dimension);
+  const bool holds = slabs <= 4;
+  const int widest = tune("T_TILE", holds && slabs > 1 ? 64 : 128);
+  const int tile = queries <= 16 ? 16 : widest;
+  return {{"neighbors/cuda/least_scores.cuh", "least_scores",
+           of_rows(space, {{"kTileQueries", tile},
+                           {"kHoldsQueries", holds ? 1 : 0},
+                           {"kPointFragments", tune("T_FRAG", holds && tile > 16 ? 1 : 4)},
+                           {"kLeastBlocks", tune("T_BLOCKS", 2)}})},
+          tile};
+}
+
+MinimaKernel least_keys_kernel(const Space& space, Int64 queries) {
+  // The keys of a tile take at most 64 registers.
+  const int tile = queries > 32 && space.dtype == DType::kFloat32 ? 64 : 32;
+  return {{"neighbors/cuda/least_keys.cuh", "least_keys", of_keys(space, {{"kTileQueries", tile}})},
+          tile};
+}
+
+cuda::Kernel<ScanStep> search_groups_kernel(const Space& space, ListKind list, Minima minima,
+                                            const void* rows) {
+  constexpr Int64 kWidestLoad = 16;
+  const Int64 size = size_of(space.dtype);
+  const bool packs = space.dimension * size % kWidestLoad == 0 &&
+                     reinterpret_cast<std::uintptr_t>(rows) % kWidestLoad == 0;
+  return {"neighbors/cuda/search_groups.cuh", "search_groups",
+          of_keys(space, {{"kList", static_cast<int>(list)},
+                          {"kMinima", static_cast<int>(minima)},
+                          {"kPack", packs ? static_cast<int>(kWidestLoad / size) : 1}})};
+}
+
+cuda::Grid grid_of_warps(Int64 warps) { return {ceil_div(warps, kWarpsInSmallBlock), kSmallBlock}; }
+
+}  // namespace numkiln::neighbors

@@ -1,0 +1,58 @@
+#include <array>
+
+#include "neighbors/arguments.hpp"
+#include "neighbors/searcher.hpp"
+#include "numkiln/neighbors.hpp"
+#include "runtime/placement.hpp"
+
+namespace numkiln {
+namespace neighbors {
+namespace {
+
+constexpr std::string_view kName = "knn";
+
+Neighbors build_and_search(const Array& points, const Partition& clouds, const Queries* queries,
+                           DType dtype, const KnnOptions& options) {
+  require_count(kName, "k", options.k);
+  require_distance(kName, "max_distance", options.max_distance);
+  require_method(kName, options.method);
+  const Space space =
+      make_space(kName, dtype, points.shape()[points.rank() - 1], options.metric, options.box);
+  const Int64 query_count = (queries != nullptr ? queries->runs : clouds).ranges().rows();
+  const Workload work = workload_of(space, clouds, static_cast<double>(query_count), options.k);
+  const Device device =
+      choose_device(work, options.method, options.execution.device, points.device());
+
+  runtime::Errand errand(kName, options.execution, points.device(), device);
+  const Searcher searcher(errand, space, errand.bring(points, dtype), clouds,
+                          choose_method(work, options.method, device.kind()), work.queries);
+  return searcher.nearest(errand, queries, options.k, options.max_distance);
+}
+
+}  // namespace
+}  // namespace neighbors
+
+Neighbors knn(const Array& points, const Array& queries, const KnnOptions& options) {
+  using namespace neighbors;
+  void* const stream = options.execution.stream;
+  require_real(kName, "points", points);
+  require_real(kName, "queries", queries);
+  const DType dtype = as_inexact(promote(points.dtype(), queries.dtype()));
+  runtime::home_of(kName, std::array<runtime::Input, 2>{
+                              {{"points", points, dtype}, {"queries", queries, dtype}}});
+  const Partition clouds = clouds_of(kName, points.shape(), options.batch, stream);
+  const Queries paired =
+      pair_with_clouds(kName, points.shape(), clouds, queries, options.query_batch, stream);
+  return build_and_search(points, clouds, &paired, dtype, options);
+}
+
+Neighbors knn(const Array& points, const KnnOptions& options) {
+  using namespace neighbors;
+  require_real(kName, "points", points);
+  require_no_query_batch(kName, options.query_batch);
+  const Partition clouds =
+      clouds_of(kName, points.shape(), options.batch, options.execution.stream);
+  return build_and_search(points, clouds, nullptr, as_inexact(points.dtype()), options);
+}
+
+}  // namespace numkiln

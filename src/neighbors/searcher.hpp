@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "neighbors/backends.hpp"
+#include "neighbors/clouds.hpp"
+#include "runtime/errand.hpp"
+
+namespace numkiln::neighbors {
+
+/// Points that are ready to be searched, on the worker of an errand. Later errands must have the
+/// same worker, and `adopt` the searcher.
+class Searcher {
+ public:
+  /// `rows` are on the worker already, and are kept. `method` is kScan or kTree. `queries` is how
+  /// many will search one cloud.
+  Searcher(const runtime::Errand& errand, Space space, const Array& rows, const Partition& clouds,
+           NeighborMethod method, double queries);
+
+  void adopt(runtime::Context& context) const;
+
+  // With null for `queries`, each point searches for the others.
+
+  Neighbors nearest(runtime::Errand& errand, const Queries* queries, Int64 k,
+                    double max_distance) const;
+  NeighborLists within(runtime::Errand& errand, const Queries* queries, double radius,
+                       Int64 limit) const;
+
+ private:
+  /// A search, and the arrays that it points into.
+  struct Pending {
+    Search search{};
+    /// The queries' shape without its last axis.
+    Shape shape{};
+    Array rows{};
+    Array starts{};
+    Array cloud_of_run{};
+  };
+
+  [[nodiscard]] Array prepared(const runtime::Errand& errand, const Array& rows) const;
+  [[nodiscard]] Pending begin(const runtime::Errand& errand, const Queries* queries,
+                              double radius) const;
+  /// Reports progress from the share `from` to the share `to`.
+  void run(const runtime::Errand& errand, Search search, double from, double to) const;
+
+  const Partition& clouds_;
+  NeighborMethod method_;
+  PointSet points_;
+  Array box_;
+  Array starts_;
+  Tree tree_;
+  Halves halves_;
+};
+
+}  // namespace numkiln::neighbors

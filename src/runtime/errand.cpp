@@ -1,0 +1,113 @@
+#include "runtime/errand.hpp"
+
+#include "core/shapes.hpp"
+#include "core/text.hpp"
+#include "numkiln/error.hpp"
+#include "runtime/cost_model.hpp"
+#include "runtime/parts.hpp"
+#include "runtime/placement.hpp"
+#include "runtime/results.hpp"
+#include "runtime/stage.hpp"
+#include "runtime/transfer.hpp"
+
+namespace numkiln::runtime {
+namespace {
+
+/// Bounds the pinned memory of an upload.
+constexpr std::int64_t kPartsBetweenWaits = 8;
+
+Parts staged_parts(const Shape& shape, DType dtype) {
+  return {shape, kStagedPartBytes / size_of(dtype)};
+}
+
+}  // namespace
+
+Errand::Errand(std::string_view name, const Execution& execution, Device home, Device worker)
+    : name_(name), execution_(execution), home_(open_context(home, execution.stream)) {
+  if (worker.kind() == DeviceKind::kOpenCl) refuse_device(name, worker);
+  if (worker != home) remote_ = open_remote_context(worker, home, execution.stream);
+}
+
+Array Errand::bring(const Array& array, DType dtype) const {
+  if (!is_usable(worker(), array, dtype) || !array.is_contiguous()) return bring_copy(array, dtype);
+  worker().adopt(array);
+  return array;
+}
+
+Array Errand::bring_copy(const Array& array, DType dtype) const {
+  Context& context = worker();
+  if (array.device() != context.device()) {
+    const Array host = asarray(array, Device::cpu(), execution_.stream);
+    return context.device() == Device::cpu() ? bring(host, dtype) : upload(host, dtype);
+  }
+  context.adopt(array);
+  Array copy = context.allocate(dtype, array.shape());
+  context.copy(array, copy);
+  return copy;
+}
+
+/// The host packs one part while the one before it travels.
+Array Errand::upload(const Array& host, DType dtype) const {
+  Context& context = worker();
+  const Parts parts = staged_parts(host.shape(), dtype);
+  if (parts.count() == 1) return context.send(host, dtype);
+  Array resident = context.allocate(dtype, host.shape());
+  for (std::int64_t part = 0; part < parts.count(); ++part) {
+    if (part > 0 && part % kPartsBetweenWaits == 0) context.wait();
+    context.copy(context.send(parts.of(host, part), dtype), parts.of(resident, part));
+  }
+  return resident;
+}
+
+Array Errand::add_result(DType dtype, const Shape& shape) {
+  const Array& result =
+      results_.emplace_back(prepare_result({.name = name_}, {dtype, shape}, execution_, *home_));
+  if (is_usable(worker(), result, dtype) && result.is_contiguous()) return result;
+  deliveries_.push_back({worker().allocate(dtype, shape), result});
+  return deliveries_.back().from;
+}
+
+void Errand::report(double share) const {
+  if (!is_observed()) return;
+  worker().wait();
+  if (!execution_.progress(share)) throw CancelledError(concat(name_, ": cancelled"));
+}
+
+std::vector<Array> Errand::finish() {
+  if (!remote_) {
+    for (const auto& [from, to] : deliveries_) home_->copy(from, to);
+  } else if (home_->device() == Device::cpu()) {
+    download();
+  } else {
+    remote_->wait();
+    for (const auto& [from, to] : deliveries_) transfer(from, to, execution_.stream);
+  }
+  deliveries_.clear();
+  return std::move(results_);
+}
+
+/// The host unpacks what has come while more travels. Small results share one wait.
+void Errand::download() const {
+  std::vector<Delivery> travelling;
+  std::vector<Delivery> arrived;
+  std::int64_t bytes = 0;
+  const auto advance = [&] {
+    for (const auto& [from, to] : arrived) home_->copy(from, to);
+    remote_->wait();
+    arrived = std::exchange(travelling, {});
+    bytes = 0;
+  };
+  for (const auto& [from, to] : deliveries_) {
+    const Parts parts = staged_parts(from.shape(), from.dtype());
+    for (std::int64_t part = 0; part < parts.count(); ++part) {
+      const Array piece = parts.of(from, part);
+      travelling.push_back({remote_->fetch(piece), parts.of(to, part)});
+      bytes += bytes_of(piece.dtype(), piece.shape());
+      if (2 * bytes > kStagedPartBytes) advance();
+    }
+  }
+  advance();
+  for (const auto& [from, to] : arrived) home_->copy(from, to);
+}
+
+}  // namespace numkiln::runtime

@@ -1,0 +1,63 @@
+#pragma once
+
+// Placement for work that does not split into independent items, such as building a tree.
+
+#include <string_view>
+#include <vector>
+
+#include "numkiln/execution.hpp"
+#include "runtime/cpu/context.hpp"
+#include "runtime/cuda/context.hpp"
+
+namespace numkiln::runtime {
+
+/// One call whose arrays go whole to the CPU or a CUDA GPU, and whose results come back.
+class Errand {
+ public:
+  /// `home` is where the results belong, and `worker` where the work runs.
+  Errand(std::string_view name, const Execution& execution, Device home, Device worker);
+
+  [[nodiscard]] std::string_view name() const { return name_; }
+  [[nodiscard]] Context& worker() const { return remote_ ? *remote_ : *home_; }
+
+  /// Calls `work` with the worker's cpu::Context or cuda::Context.
+  template <class Work>
+  decltype(auto) run(const Work& work) const {
+    if (worker().device() == Device::cpu()) return work(static_cast<cpu::Context&>(worker()));
+    return work(static_cast<cuda::Context&>(worker()));
+  }
+
+  /// The elements on the worker, row-major and aligned: the array itself if that is so already.
+  [[nodiscard]] Array bring(const Array& array, DType dtype) const;
+  /// The same, but never the array itself.
+  [[nodiscard]] Array bring_copy(const Array& array, DType dtype) const;
+
+  /// Adds a result, and returns the row-major array on the worker that is to be filled for it.
+  Array add_result(DType dtype, const Shape& shape);
+
+  [[nodiscard]] bool is_observed() const { return execution_.progress != nullptr; }
+  /// Tells the progress callback, if there is one, when the queued work is done. It may cancel.
+  void report(double share) const;
+
+  /// The results, at home, in the order in which they were added.
+  std::vector<Array> finish();
+
+ private:
+  struct Delivery {
+    Array from;
+    Array to;
+  };
+
+  [[nodiscard]] Array upload(const Array& host, DType dtype) const;
+  void download() const;
+
+  std::string_view name_;
+  const Execution& execution_;
+  std::unique_ptr<Context> home_;
+  /// Null if the work runs at home.
+  std::unique_ptr<Context> remote_;
+  std::vector<Array> results_;
+  std::vector<Delivery> deliveries_;
+};
+
+}  // namespace numkiln::runtime
