@@ -38,7 +38,7 @@ def cpu_peers(machine: Machine, case: Case, threads: int) -> dict[str, Search]:
         return indices
 
     peers: dict[str, Search] = {}
-    if (faiss := optional_module("faiss")) and len(points) * len(queries) < 1e10:
+    if (faiss := optional_module("faiss")) and len(points) * len(queries) < 2e9:
         faiss.omp_set_num_threads(threads)
         peers["FAISS"] = lambda: faiss.knn(queries, points, k)[1]
     if hasattr(native, "nanoflann"):

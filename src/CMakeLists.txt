@@ -113,13 +113,17 @@ set(kernel_sources
   neighbors/cuda/build_chunks.cuh
   neighbors/cuda/entries.cuh
   neighbors/cuda/find_frame.cuh
+  neighbors/cuda/groups.cuh
   neighbors/cuda/halves.cuh
   neighbors/cuda/keys.cuh
   neighbors/cuda/least_keys.cuh
   neighbors/cuda/least_scores.cuh
   neighbors/cuda/lists.cuh
+  neighbors/cuda/measure.cuh
   neighbors/cuda/numbers.cuh
+  neighbors/cuda/pack.cuh
   neighbors/cuda/prepare_rows.cuh
+  neighbors/cuda/products.cuh
   neighbors/cuda/round_rows.cuh
   neighbors/cuda/search_groups.cuh
   neighbors/cuda/search_tree.cuh

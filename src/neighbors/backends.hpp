@@ -2,6 +2,8 @@
 
 // What the CPU and CUDA each provide. All arrays are row-major, and on the device of the context.
 
+#include <optional>
+
 #include "neighbors/request.hpp"
 #include "neighbors/space.hpp"
 #include "numkiln/array.hpp"
@@ -41,7 +43,7 @@ struct Tree {
   Array least_indices;
 };
 
-/// The points in half precision, for the filter on a GPU. Empty if the scan is not to filter.
+/// The points in half precision, for the filter on a GPU.
 struct Halves {
   /// The new origin, then the scale.
   Array frame;
@@ -57,9 +59,9 @@ struct Search {
 };
 
 /// Fills `to` with the rows of `from`, normalised or wrapped. An invalid row stays invalid.
-void prepare_rows(cpu::Context& context, const Space& space, const Array& box, const Array& from,
+void prepare_rows(cpu::Context& context, const Space& space, const void* box, const Array& from,
                   const Array& to);
-void prepare_rows(cuda::Context& context, const Space& space, const Array& box, const Array& from,
+void prepare_rows(cuda::Context& context, const Space& space, const void* box, const Array& from,
                   const Array& to);
 
 // `queries` is how many will search one cloud. It decides how much preparation pays.
@@ -67,8 +69,10 @@ void prepare_rows(cuda::Context& context, const Space& space, const Array& box, 
 Tree build_tree(cpu::Context& context, const PointSet& points, double queries);
 Tree build_tree(cuda::Context& context, const PointSet& points, double queries);
 
-inline Halves prepare_scan(cpu::Context&, const PointSet&, double /*queries*/) { return {}; }
-Halves prepare_scan(cuda::Context& context, const PointSet& points, double queries);
+inline std::optional<Halves> prepare_scan(cpu::Context&, const PointSet&, double /*queries*/) {
+  return std::nullopt;
+}
+std::optional<Halves> prepare_scan(cuda::Context& context, const PointSet& points, double queries);
 
 // There is at least one query, and one result to find or to count.
 
@@ -77,9 +81,9 @@ void search_tree(cpu::Context& context, const PointSet& points, const Tree& tree
 void search_tree(cuda::Context& context, const PointSet& points, const Tree& tree,
                  const Search& search);
 
-void scan(cpu::Context& context, const PointSet& points, const Halves& halves,
+void scan(cpu::Context& context, const PointSet& points, const std::optional<Halves>& halves,
           const Search& search);
-void scan(cuda::Context& context, const PointSet& points, const Halves& halves,
+void scan(cuda::Context& context, const PointSet& points, const std::optional<Halves>& halves,
           const Search& search);
 
 }  // namespace numkiln::neighbors

@@ -23,33 +23,39 @@ struct Rates {
   /// What a pair in a scan, and a leaf that is visited, cost besides.
   double pair;
   double leaf;
-  /// Taking a point into a list.
+  /// Each neighbour found in a tree, and each point that a scan takes into a list.
+  double found;
   double insertion;
 };
 
 constexpr Rates kCore{.scan_start = 0,
                       .tree_start = 2e-6,
                       .read = 0.15e-9,
-                      .split = 0.4e-9,
-                      .direct = 26e-12,
-                      .filtered = 13e-12,
-                      .in_leaf = 80e-12,
-                      .pair = 25e-12,
-                      .leaf = 35e-9,
-                      .insertion = 12e-9};
-constexpr Rates kGpu{.scan_start = 20e-6,
-                     .tree_start = 40e-6,
-                     .read = 3e-12,
-                     .split = 8e-12,
-                     .direct = 80e-15,
+                      .split = 0.6e-9,
+                      .direct = 30e-12,
+                      .filtered = 16e-12,
+                      .in_leaf = 45e-12,
+                      .pair = 55e-12,
+                      .leaf = 18e-9,
+                      .found = 8e-9,
+                      .insertion = 35e-9};
+constexpr Rates kGpu{.scan_start = 30e-6,
+                     .tree_start = 30e-6,
+                     .read = 5e-12,
+                     .split = 5e-12,
+                     .direct = 85e-15,
                      .filtered = 5e-15,
-                     .in_leaf = 0.8e-12,
-                     .pair = 70e-15,
-                     .leaf = 0.1e-9,
-                     .insertion = 30e-12};
+                     .in_leaf = 0.5e-12,
+                     .pair = 80e-15,
+                     .leaf = 45e-12,
+                     .found = 25e-12,
+                     .insertion = 100e-12};
 
+/// A core waits longer for the leaves of a larger tree, up to a point.
+constexpr double kCachedBytes = 12e6;
+constexpr double kLongestWait = 6;
 /// Each sort of a GPU's build, however few points it has.
-constexpr double kGpuSortSeconds = 50e-6;
+constexpr double kGpuSortSeconds = 80e-6;
 /// Fewer queries than this leave part of a GPU idle while they walk a tree.
 constexpr double kQueriesThatFillGpu = 4000;
 /// Below this many pairs, nothing beats a scan, and the estimates would take as long.
@@ -62,11 +68,13 @@ double width_of(const Space& space) {
   return space.dimension * (space.dtype == DType::kFloat64 ? 2.0 : 1.0);
 }
 
-/// A fit to counts on uniform points.
+/// A fit to times on uniform points, in which a node counts as a leaf.
 double leaves_visited(const Workload& work) {
-  const double growth = work.space.norm() == Norm::kSum ? 1.8 : 1.62;
-  const double for_one = std::max(1.0, std::pow(growth, std::min(work.space.dimension, 64)) / 2);
-  return std::min(for_one * std::sqrt(1 + work.k / 5) + work.k / kLeaf, 1 + work.points / kLeaf);
+  const double growth = work.space.norm() == Norm::kSum ? 1.6 : 1.45;
+  const double unbounded =
+      2.6 * std::pow(growth, std::min(work.space.dimension, 64)) * std::sqrt(1 + work.k / 6) +
+      work.k / kLeaf;
+  return 1 / (1 / unbounded + 1 / (1 + work.points / kLeaf));
 }
 
 double total_seconds(const Workload& work, NeighborMethod method, DeviceKind kind) {
@@ -79,7 +87,7 @@ double build_seconds(const Workload& work, NeighborMethod method, DeviceKind kin
   if (method == NeighborMethod::kScan) return 0;
   const Rates& rates = rates_of(kind);
   const double levels = std::log2(2 + work.points / kLeaf);
-  const double sorts = kind == DeviceKind::kCpu ? 0 : std::max(std::ceil((levels - 5.1) / 3), 0.0);
+  const double sorts = kind == DeviceKind::kCpu ? 0 : std::max(std::ceil((levels - 5.1) / 4), 0.0);
   return rates.tree_start + sorts * kGpuSortSeconds +
          work.clouds * work.points * levels * (width_of(work.space) + 1) * rates.split;
 }
@@ -89,12 +97,15 @@ double search_seconds(const Workload& work, NeighborMethod method, DeviceKind ki
   const double width = width_of(work.space);
   const double queries = work.clouds * work.queries;
   if (method == NeighborMethod::kTree) {
-    const double each = leaves_visited(work) * (rates.leaf + kLeaf * width * rates.in_leaf) +
-                        2 * work.k * rates.insertion;
+    const double wait = kind == DeviceKind::kCpu
+                            ? std::min(1 + 4 * width * work.points / kCachedBytes, kLongestWait)
+                            : 1;
+    const double each = leaves_visited(work) * (rates.leaf + kLeaf * width * rates.in_leaf) * wait +
+                        work.k * rates.found;
     return each * (kind == DeviceKind::kCpu ? queries : std::max(queries, kQueriesThatFillGpu));
   }
   const double pair = rates.pair + width * (can_filter(work.space) ? rates.filtered : rates.direct);
-  const double insertions = (work.k + 4) * std::log(2 + work.points / (work.k + kLeaf));
+  const double insertions = 2 + work.k * std::log(4 + work.points / (work.k + 1024));
   return rates.scan_start + work.clouds * work.points * width * rates.read +
          queries * (work.points * pair + insertions * rates.insertion);
 }

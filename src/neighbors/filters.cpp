@@ -30,14 +30,14 @@ Margin margin_in_own_type(const Space& space) {
   });
 }
 
-Margin margin_in_half_precision(const Space& space) {
+Margin margin_in_half_precision(const Space& space, int lost_bits) {
   Margin margin = margin_in_own_type(space);
   // One rounding to half precision, after two that are 8,192 times finer.
   margin.rounding = 0x1.01p-11;
   margin.rounding_floor = 0x1.01p-14 * std::sqrt(space.dimension);
   // Tensor cores multiply exactly, and cut each term and each sum to no less than 24 bits of the
   // largest. That is 2^-23 for each of d + d / 8 + 2 steps, and the two norms add 2^-24 d.
-  margin.score_error = 0x1p-22 * (space.dimension + 4);
+  margin.score_error = 0x1p-22 * (space.dimension + 4) + std::ldexp(1.0, lost_bits - 23);
   margin.score_floor = 0x1p-100;
   return margin;
 }

@@ -14,7 +14,8 @@ bool can_filter(const Space& space);
 /// For scores in the points' own type.
 Margin margin_in_own_type(const Space& space);
 
-/// For coordinates in half precision, with subnormals dropped, and scores from tensor cores.
-Margin margin_in_half_precision(const Space& space);
+/// For coordinates in half precision, with subnormals dropped, and scores from tensor cores whose
+/// last `lost_bits` are overwritten.
+Margin margin_in_half_precision(const Space& space, int lost_bits);
 
 }  // namespace numkiln::neighbors

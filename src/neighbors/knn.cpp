@@ -1,5 +1,3 @@
-#include <array>
-
 #include "neighbors/arguments.hpp"
 #include "neighbors/searcher.hpp"
 #include "numkiln/neighbors.hpp"
@@ -38,8 +36,7 @@ Neighbors knn(const Array& points, const Array& queries, const KnnOptions& optio
   require_real(kName, "points", points);
   require_real(kName, "queries", queries);
   const DType dtype = as_inexact(promote(points.dtype(), queries.dtype()));
-  runtime::home_of(kName, std::array<runtime::Input, 2>{
-                              {{"points", points, dtype}, {"queries", queries, dtype}}});
+  runtime::require_one_device(kName, "points", points, "queries", queries);
   const Partition clouds = clouds_of(kName, points.shape(), options.batch, stream);
   const Queries paired =
       pair_with_clouds(kName, points.shape(), clouds, queries, options.query_batch, stream);

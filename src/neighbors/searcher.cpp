@@ -22,26 +22,27 @@ Array send_table(const runtime::Errand& errand, const std::vector<T>& table, DTy
 }
 
 /// A partition's ranges for the worker. `starts` keeps their table alive.
-Ranges resident_ranges(const runtime::Errand& errand, const Partition& partition, Array& starts) {
+Ranges resident_ranges(const runtime::Errand& errand, const Partition& partition,
+                       std::optional<Array>& starts) {
   Ranges ranges = partition.ranges();
   if (partition.is_numbered()) {
     starts = send_table(errand, partition.starts(), DType::kInt64);
-    ranges.starts = starts.data<Int64>();
+    ranges.starts = starts->data<Int64>();
   }
   return ranges;
 }
 
 }  // namespace
 
-Searcher::Searcher(const runtime::Errand& errand, Space space, const Array& rows,
+Searcher::Searcher(const runtime::Errand& errand, const Space& space, const Array& rows,
                    const Partition& clouds, NeighborMethod method, double queries)
-    : clouds_(clouds), method_(method), points_{std::move(space), {}, {}, clouds.largest()} {
-  if (points_.space.is_periodic()) box_ = send_table(errand, points_.space.box, rows.dtype());
-  points_.rows = prepared(errand, rows);
-  points_.clouds = resident_ranges(errand, clouds, starts_);
-  if (rows.size() == 0) {
-    method_ = NeighborMethod::kScan;
-  } else if (method == NeighborMethod::kTree) {
+    : clouds_(clouds),
+      box_(space.is_periodic() ? std::optional(send_table(errand, space.box, space.dtype))
+                               : std::nullopt),
+      points_{space, prepared(errand, space, rows), resident_ranges(errand, clouds, starts_),
+              clouds.largest()} {
+  if (rows.size() == 0) return;
+  if (method == NeighborMethod::kTree) {
     tree_ = errand.run([&](auto& context) { return build_tree(context, points_, queries); });
   } else {
     halves_ = errand.run([&](auto& context) { return prepare_scan(context, points_, queries); });
@@ -49,11 +50,12 @@ Searcher::Searcher(const runtime::Errand& errand, Space space, const Array& rows
 }
 
 void Searcher::adopt(runtime::Context& context) const {
-  for (const Array* const array :
-       {&points_.rows, &box_, &starts_, &tree_.coordinates, &tree_.indices, &tree_.boxes,
-        &tree_.least_indices, &halves_.frame, &halves_.coordinates, &halves_.half_norms}) {
-    context.adopt(*array);
-  }
+  const auto adopt_all = [&](const auto&... arrays) { (context.adopt(arrays), ...); };
+  adopt_all(points_.rows);
+  if (box_) adopt_all(*box_);
+  if (starts_) adopt_all(*starts_);
+  if (tree_) adopt_all(tree_->coordinates, tree_->indices, tree_->boxes, tree_->least_indices);
+  if (halves_) adopt_all(halves_->frame, halves_->coordinates, halves_->half_norms);
 }
 
 Neighbors Searcher::nearest(runtime::Errand& errand, const Queries* queries, Int64 k,
@@ -99,10 +101,13 @@ NeighborLists Searcher::within(runtime::Errand& errand, const Queries* queries, 
   return {results[0], results[1], results[2]};
 }
 
-Array Searcher::prepared(const runtime::Errand& errand, const Array& rows) const {
-  if (!points_.space.prepares_rows() || rows.size() == 0) return rows;
+Array Searcher::prepared(const runtime::Errand& errand, const Space& space,
+                         const Array& rows) const {
+  if (!space.prepares_rows() || rows.size() == 0) return rows;
   Array result = errand.worker().allocate(rows.dtype(), rows.shape());
-  errand.run([&](auto& context) { prepare_rows(context, points_.space, box_, rows, result); });
+  errand.run([&](auto& context) {
+    prepare_rows(context, space, box_ ? box_->data() : nullptr, rows, result);
+  });
   return result;
 }
 
@@ -111,27 +116,28 @@ Searcher::Pending Searcher::begin(const runtime::Errand& errand, const Queries* 
   const Space& space = points_.space;
   const Partition& runs = queries != nullptr ? queries->runs : clouds_;
   const Shape& shape = (queries != nullptr ? queries->rows : points_.rows).shape();
-  Pending pending{.search = {{}, runs.ranges(), runs.largest()},
-                  .shape = leading(shape, shape.size() - 1)};
+  Pending pending;
+  pending.search = {{}, runs.ranges(), runs.largest()};
+  pending.shape = leading(shape, shape.size() - 1);
   Request& request = pending.search.request;
   request.clouds = points_.clouds;
-  request.box = space.is_periodic() ? box_.data() : nullptr;
+  request.box = box_ ? box_->data() : nullptr;
   request.end = runs.ranges().rows();
   request.limit = space.largest_key_within(radius);
   request.finish = space.finish();
   request.global_indices = clouds_.is_numbered();
   if (queries == nullptr) {
-    request.queries = method_ == NeighborMethod::kTree ? nullptr : points_.rows.data();
+    request.queries = tree_ ? nullptr : points_.rows.data();
     request.runs = points_.clouds;
     request.skips_self = true;
     return pending;
   }
-  pending.rows = prepared(errand, errand.bring(queries->rows, space.dtype));
-  request.queries = pending.rows.data();
+  pending.rows = prepared(errand, space, errand.bring(queries->rows, space.dtype));
+  request.queries = pending.rows->data();
   request.runs = resident_ranges(errand, runs, pending.starts);
   if (runs.is_numbered()) {
     pending.cloud_of_run = send_table(errand, clouds_.matches_of(runs), DType::kInt64);
-    request.cloud_of_run = pending.cloud_of_run.data<Int64>();
+    request.cloud_of_run = pending.cloud_of_run->data<Int64>();
   }
   return pending;
 }
@@ -145,14 +151,15 @@ void Searcher::run(const runtime::Errand& errand, Search search, double from, do
     const Workload work{points_.space, 1, static_cast<double>(points_.largest_cloud),
                         static_cast<double>(total),
                         static_cast<double>(std::min(request.k, points_.largest_cloud))};
-    const double parts =
-        search_seconds(work, method_, errand.worker().device().kind()) / kPartSeconds;
+    const double parts = search_seconds(work, tree_ ? NeighborMethod::kTree : NeighborMethod::kScan,
+                                        errand.worker().device().kind()) /
+                         kPartSeconds;
     step = std::max(static_cast<Int64>(work.queries / std::max(parts, 1.0)), kLeastPartQueries);
   }
   for (; request.first < total; request.first = request.end) {
     request.end = std::min(request.first + step, total);
     errand.run([&](auto& context) {
-      if (method_ == NeighborMethod::kTree) return search_tree(context, points_, tree_, search);
+      if (tree_) return search_tree(context, points_, *tree_, search);
       scan(context, points_, halves_, search);
     });
     errand.report(from +

@@ -14,8 +14,8 @@ class Searcher {
  public:
   /// `rows` are on the worker already, and are kept. `method` is kScan or kTree. `queries` is how
   /// many will search one cloud.
-  Searcher(const runtime::Errand& errand, Space space, const Array& rows, const Partition& clouds,
-           NeighborMethod method, double queries);
+  Searcher(const runtime::Errand& errand, const Space& space, const Array& rows,
+           const Partition& clouds, NeighborMethod method, double queries);
 
   void adopt(runtime::Context& context) const;
 
@@ -29,27 +29,28 @@ class Searcher {
  private:
   /// A search, and the arrays that it points into.
   struct Pending {
-    Search search{};
+    Search search;
     /// The queries' shape without its last axis.
-    Shape shape{};
-    Array rows{};
-    Array starts{};
-    Array cloud_of_run{};
+    Shape shape;
+    std::optional<Array> rows;
+    std::optional<Array> starts;
+    std::optional<Array> cloud_of_run;
   };
 
-  [[nodiscard]] Array prepared(const runtime::Errand& errand, const Array& rows) const;
+  [[nodiscard]] Array prepared(const runtime::Errand& errand, const Space& space,
+                               const Array& rows) const;
   [[nodiscard]] Pending begin(const runtime::Errand& errand, const Queries* queries,
                               double radius) const;
   /// Reports progress from the share `from` to the share `to`.
   void run(const runtime::Errand& errand, Search search, double from, double to) const;
 
   const Partition& clouds_;
-  NeighborMethod method_;
+  std::optional<Array> box_;
+  std::optional<Array> starts_;
   PointSet points_;
-  Array box_;
-  Array starts_;
-  Tree tree_;
-  Halves halves_;
+  /// Without a tree, a search is a scan.
+  std::optional<Tree> tree_;
+  std::optional<Halves> halves_;
 };
 
 }  // namespace numkiln::neighbors

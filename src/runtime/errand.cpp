@@ -15,6 +15,7 @@ namespace {
 
 /// Bounds the pinned memory of an upload.
 constexpr std::int64_t kPartsBetweenWaits = 8;
+constexpr std::size_t kUsualResults = 3;
 
 Parts staged_parts(const Shape& shape, DType dtype) {
   return {shape, kStagedPartBytes / size_of(dtype)};
@@ -59,9 +60,9 @@ Array Errand::upload(const Array& host, DType dtype) const {
   return resident;
 }
 
-Array Errand::add_result(DType dtype, const Shape& shape) {
-  const Array& result =
-      results_.emplace_back(prepare_result({.name = name_}, {dtype, shape}, execution_, *home_));
+const Array& Errand::add_result(DType dtype, const Shape& shape) {
+  results_.reserve(kUsualResults);
+  const Array& result = results_.emplace_back(new_result(name_, dtype, shape, execution_, *home_));
   if (is_usable(worker(), result, dtype) && result.is_contiguous()) return result;
   deliveries_.push_back({worker().allocate(dtype, shape), result});
   return deliveries_.back().from;

@@ -33,7 +33,8 @@ class Errand {
   [[nodiscard]] Array bring_copy(const Array& array, DType dtype) const;
 
   /// Adds a result, and returns the row-major array on the worker that is to be filled for it.
-  Array add_result(DType dtype, const Shape& shape);
+  /// The reference lasts until the next is added.
+  const Array& add_result(DType dtype, const Shape& shape);
 
   [[nodiscard]] bool is_observed() const { return execution_.progress != nullptr; }
   /// Tells the progress callback, if there is one, when the queued work is done. It may cancel.

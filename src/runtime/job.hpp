@@ -72,10 +72,10 @@ struct Job {
   /// The public function, for messages.
   std::string_view name;
   /// The axes that split.
-  Shape items{};
+  Shape items;
   /// Without any, the results go to the CPU.
-  std::vector<Input> inputs{};
-  std::vector<Output> outputs{};
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
   double flops_per_item = 0;
   Backends backends{};
   Summary summary{};

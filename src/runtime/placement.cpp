@@ -20,6 +20,14 @@ namespace {
 /// While the host packs one part, a second is being sent and a third computed or fetched.
 constexpr std::int64_t kPartsInFlight = 3;
 
+Device home_of(const Job& job) {
+  if (job.inputs.empty()) return Device::cpu();
+  const Input& first = job.inputs.front();
+  for (const Input& input : job.inputs)
+    require_one_device(job.name, first.name, first.array, input.name, input.array);
+  return first.array.device();
+}
+
 Cost cost_of(const Job& job) {
   Cost cost{static_cast<double>(product(job.items)), job.flops_per_item, 0};
   for (const Input& input : job.inputs) {
@@ -97,7 +105,7 @@ class Pipeline {
 }  // namespace
 
 std::vector<Array> run(const Job& job, const Execution& execution) {
-  const Device home_device = home_of(job.name, job.inputs);
+  const Device home_device = home_of(job);
   const std::unique_ptr<Context> home = open_context(home_device, execution.stream);
   const Device device = choose_device(execution.device, home_device, [&] {
     return has_backend(job, DeviceKind::kCuda) && gpu_is_faster(cost_of(job), cpu::core_count());
@@ -114,17 +122,11 @@ std::vector<Array> run(const Job& job, const Execution& execution) {
   return results;
 }
 
-Device home_of(std::string_view name, std::span<const Input> inputs) {
-  if (inputs.empty()) return Device::cpu();
-  const Input& first = inputs.front();
-  for (const Input& input : inputs) {
-    if (input.array.device() != first.array.device()) {
-      throw DeviceError(concat(name, ": the inputs must be on one device, but ", first.name,
-                               " is on ", first.array.device(), " and ", input.name, " is on ",
-                               input.array.device()));
-    }
-  }
-  return first.array.device();
+void require_one_device(std::string_view name, std::string_view first_name, const Array& first,
+                        std::string_view second_name, const Array& second) {
+  if (first.device() == second.device()) return;
+  throw DeviceError(concat(name, ": the inputs must be on one device, but ", first_name, " is on ",
+                           first.device(), " and ", second_name, " is on ", second.device()));
 }
 
 Device choose_device(const DeviceChoice& choice, Device home, FunctionRef<bool()> prefers_gpu) {

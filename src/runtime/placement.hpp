@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,8 +17,8 @@ std::vector<Array> run(const Job& job, const Execution& execution);
 
 // The steps that an Errand shares with it. `name` is the public function.
 
-/// The one device of all inputs.
-Device home_of(std::string_view name, std::span<const Input> inputs);
+void require_one_device(std::string_view name, std::string_view first_name, const Array& first,
+                        std::string_view second_name, const Array& second);
 
 /// `prefers_gpu` is asked only for "auto" with inputs on the host.
 Device choose_device(const DeviceChoice& choice, Device home, FunctionRef<bool()> prefers_gpu);

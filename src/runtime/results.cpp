@@ -8,14 +8,15 @@
 namespace numkiln::runtime {
 namespace {
 
-void check_destination(const Job& job, const Output& output, Device home, std::string_view name,
-                       const Array& array) {
-  const auto message = [&](const auto&... rule) { return concat(job.name, ": ", name, rule...); };
-  if (array.dtype() != output.dtype) {
-    throw DTypeError(message(" must hold ", output.dtype, ", but holds ", array.dtype()));
+/// `name` is what the caller knows the array as.
+void check_destination(std::string_view function, std::string_view name, const Array& array,
+                       DType dtype, const Shape& shape, Device home) {
+  const auto message = [&](const auto&... rule) { return concat(function, ": ", name, rule...); };
+  if (array.dtype() != dtype) {
+    throw DTypeError(message(" must hold ", dtype, ", but holds ", array.dtype()));
   }
-  if (array.shape() != output.shape) {
-    throw ArgumentError(message(" must have shape ", output.shape, ", but has ", array.shape()));
+  if (array.shape() != shape) {
+    throw ArgumentError(message(" must have shape ", shape, ", but has ", array.shape()));
   }
   if (array.device() != home) {
     throw DeviceError(
@@ -26,30 +27,47 @@ void check_destination(const Job& job, const Output& output, Device home, std::s
     throw ArgumentError(message(" must not overlap itself, but has shape ", array.shape(),
                                 " and strides ", array.strides()));
   }
+}
+
+void check_apart_from_inputs(const Job& job, std::string_view name, const Array& array) {
   for (const Input& input : job.inputs) {
     if (!may_share_memory(array, input.array)) continue;
     if (job.works_in_place && is_same_view(array, input.array)) continue;
-    throw ArgumentError(message(job.works_in_place ? " must be an input itself, or" : " must",
-                                " lie apart from the inputs, but may share memory with ",
-                                input.name));
+    throw ArgumentError(
+        concat(job.name, ": ", name, job.works_in_place ? " must be an input itself, or" : " must",
+               " lie apart from the inputs, but may share memory with ", input.name));
   }
 }
 
+constexpr std::string_view kAllocated = "what allocate returns";
+
 }  // namespace
+
+Array new_result(std::string_view function, DType dtype, const Shape& shape,
+                 const Execution& execution, Context& home) {
+  if (!checked_bytes(dtype, shape)) {
+    throw OutOfMemoryError(
+        concat(function, ": a result of shape ", shape, " is larger than any memory"));
+  }
+  if (!execution.allocate) return home.allocate(dtype, shape);
+  Array given = execution.allocate(dtype, shape, home.device());
+  check_destination(function, kAllocated, given, dtype, shape, home.device());
+  home.adopt(given);
+  return given;
+}
 
 Array prepare_result(const Job& job, const Output& output, const Execution& execution,
                      Context& home) {
-  if (!checked_bytes(output.dtype, output.shape)) {
-    throw OutOfMemoryError(
-        concat(job.name, ": a result of shape ", output.shape, " is larger than any memory"));
+  if (!output.destination) {
+    Array result = new_result(job.name, output.dtype, output.shape, execution, home);
+    if (execution.allocate) check_apart_from_inputs(job, kAllocated, result);
+    return result;
   }
-  if (!output.destination && !execution.allocate) return home.allocate(output.dtype, output.shape);
-  Array given = output.destination ? *output.destination
-                                   : execution.allocate(output.dtype, output.shape, home.device());
-  check_destination(job, output, home.device(),
-                    output.destination ? "out" : "what allocate returns", given);
-  home.adopt(given);
-  return given;
+  check_destination(job.name, "out", *output.destination, output.dtype, output.shape,
+                    home.device());
+  check_apart_from_inputs(job, "out", *output.destination);
+  home.adopt(*output.destination);
+  return *output.destination;
 }
 
 }  // namespace numkiln::runtime

@@ -6,6 +6,10 @@
 
 namespace numkiln::runtime {
 
+/// A result on `home`: the library's own, or one from the caller's `allocate`, checked.
+Array new_result(std::string_view function, DType dtype, const Shape& shape,
+                 const Execution& execution, Context& home);
+
 /// The array that an output of a job goes to: the caller's, checked, or a new one on `home`.
 Array prepare_result(const Job& job, const Output& output, const Execution& execution,
                      Context& home);

@@ -29,15 +29,16 @@ TEST(NeighborKernels, CompileCleanly) {
   cpu::run_tasks(std::ssize(kBuilds), [](std::int64_t index) {
     const auto& [space, list, gpu] = kBuilds[index];
     const bool even = index % 2 == 0;
+    const Minima scores = space.dimension > 32 ? Minima::kTwoScores : Minima::kScores;
     for (const cuda::KernelSpec& spec :
          {prepare_rows_kernel(space).spec, split_keys_kernel(space).spec,
           build_chunks_kernel(space).spec, bound_nodes_kernel(space).spec,
           search_tree_kernel(space, list, even ? 3 : kMostLevels, even).spec,
           find_frame_kernel(space).spec, round_rows_kernel(space).spec,
-          least_scores_kernel(space, index == 3 ? 1 : 1000).kernel.spec,
-          least_keys_kernel(space, index == 3 ? 1 : 1000).kernel.spec,
+          least_scores_kernel(space, index == 3 ? 1 : 1000, scores).kernel.spec,
+          least_keys_kernel(space, index == 3 ? 1 : 1000, nullptr).kernel.spec,
           search_groups_kernel(space, list, even ? Minima::kKeys : Minima::kNone, nullptr).spec,
-          search_groups_kernel(space, list, Minima::kScores, nullptr).spec}) {
+          search_groups_kernel(space, list, scores, nullptr).spec}) {
       expect_clean(spec, gpu);
     }
   });
@@ -59,10 +60,12 @@ TEST(NeighborPlans, ScratchAndGridsAreBounded) {
         if (answers.list != ListKind::kRegisters) {
           EXPECT_GT(answers.list_capacity, std::min(k, cloud) + device::kWarpSize);
         }
-        const ScanPlan scan = plan_scan(points, search);
-        EXPECT_GE(scan.row_length << scan.group_shift, cloud);
-        EXPECT_LE(scan.queries_per_part * scan.row_length * 8,
-                  256 * kMiB + 32 * cloud + 2048 * scan.row_length);
+        const ScanPlan scan = plan_scan(points, search, true);
+        for (const Pass& pass : {scan.filter, scan.keys}) {
+          if (pass.minima == Minima::kNone) continue;
+          EXPECT_GE(pass.row_length << pass.group_shift, cloud);
+          EXPECT_LE((scan.queries_per_part - 128) * pass.bytes_per_query, 256 * kMiB);
+        }
       }
     }
   }
@@ -71,7 +74,7 @@ TEST(NeighborPlans, ScratchAndGridsAreBounded) {
 TEST(NeighborPlans, SortsReachTheChunksAndLevelsTheRoot) {
   EXPECT_EQ(sort_shifts(kChunk), std::vector<int>{});
   EXPECT_EQ(sort_shifts(kChunk + 1), std::vector{11});
-  EXPECT_EQ(sort_shifts(1'000'000), (std::vector{20, 17, 14, 12}));
+  EXPECT_EQ(sort_shifts(1'000'000), (std::vector{20, 16, 13}));
   EXPECT_EQ(tree_levels(kChunk), 1);
   EXPECT_EQ(tree_levels(kChunk + 1), 2);
   EXPECT_EQ(tree_levels(kNobody), kMostLevels);

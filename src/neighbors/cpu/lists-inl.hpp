@@ -23,7 +23,7 @@ class Lists {
       : request_(request), run_(run), first_(first) {
     Int64 total = 0;
     for (Int64 query = first; query < end; ++query) {
-      total += Nearest<T>::capacity(request, request.assignment(run, query).wanted);
+      total += Nearest<T>::capacity(request, request.assignment(run, query).wanted, 1);
     }
     keys_ = std::make_unique_for_overwrite<T[]>(total);
     ids_ = std::make_unique_for_overwrite<Id<T>[]>(total);
@@ -36,7 +36,7 @@ class Lists {
           lists_.emplace_back(request, assignment.wanted, self, &keys_[at], &ids_[at], scratch_);
       if (!is_valid(static_cast<const T*>(request.queries) + query * dimension, dimension))
         list.close();
-      at += Nearest<T>::capacity(request, assignment.wanted);
+      at += Nearest<T>::capacity(request, assignment.wanted, 1);
     }
   }
   Lists(const Lists&) = delete;

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "neighbors/cpu/finish.hpp"
+#include "neighbors/cpu/packing-inl.hpp"
 #include "neighbors/cpu/ranks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,9 +27,10 @@ class Nearest {
   using V = hn::Vec<Reals<T>>;
   using Entry = std::pair<T, Id<T>>;
 
-  /// The elements that a list needs for its keys, and again for its ids.
-  static Int64 capacity(const Request& request, Int64 wanted) {
-    return (request.counts != nullptr ? 0 : wanted + slack(wanted)) + kLeaf + kLanes<T>;
+  /// The elements that a list needs for its keys, and again for its ids, if `burst` points may be
+  /// offered before `tidy` is called.
+  static Int64 capacity(const Request& request, Int64 wanted, Int64 burst) {
+    return (request.counts != nullptr ? 0 : 2 * wanted) + burst + kLanes<T>;
   }
 
   /// `self` is no neighbour. Long lists are sorted in `scratch`, which a thread's lists may share.
@@ -57,8 +59,6 @@ class Nearest {
   /// Takes nothing more.
   void close() { worst_key_ = kClosed; }
 
-  // At most a leaf of points may be offered before `tidy` is called.
-
   HWY_INLINE void offer(V keys, hn::Vec<Ids<T>> ids) {
     const Reals<T> d;
     const Ids<T> di;
@@ -67,15 +67,45 @@ class Nearest {
                              hn::VecFromMask(di, hn::Lt(ids, hn::Set(di, worst_id_))));
     const auto taken =
         hn::AndNot(hn::Eq(ids, hn::Set(di, self_)), hn::Lt(hn::BitCast(di, keys), bar));
-    hn::StoreU(hn::Compress(keys, hn::RebindMask(d, taken)), d, keys_ + count_);
-    hn::StoreU(hn::Compress(ids, taken), di, ids_ + count_);
+    const auto pack = packer<T>(hn::RebindMask(d, taken));
+    hn::StoreU(pack(keys), d, keys_ + count_);
+    hn::StoreU(hn::BitCast(di, pack(hn::BitCast(d, ids))), di, ids_ + count_);
     count_ += static_cast<Int64>(hn::CountTrue(di, taken));
   }
 
+  /// The same for several vectors. For one neighbour, it needs no list.
+  template <int Vectors>
+  HWY_INLINE void offer(V (&keys)[Vectors], const T* id_bits) {
+    const Reals<T> d;
+    const Ids<T> di;
+    const auto ids = [&](int v)
+                         HWY_ATTR { return hn::BitCast(di, hn::Load(d, id_bits + v * kLanes<T>)); };
+    if (wanted_ > 1 || only_counts_ || self_ >= 0) {
+      for (int v = 0; v < Vectors; ++v) offer(keys[v], ids(v));
+      return;
+    }
+    V least = keys[0];
+    for (int v = 1; v < Vectors; ++v) least = hn::Min(least, keys[v]);
+    least = hn::MinOfLanes(d, least);
+    auto id = hn::Set(di, kNobody);
+    for (int v = 0; v < Vectors; ++v) {
+      id = hn::IfThenElse(hn::RebindMask(di, hn::Eq(keys[v], least)), hn::Min(id, ids(v)), id);
+    }
+    offer_one(hn::GetLane(least), hn::GetLane(hn::MinOfLanes(di, id)));
+  }
+
+  /// Tidies too.
   HWY_INLINE void offer_one(T key, Id<T> id) {
+    if (!would_take(key, id) || id == self_) return;
+    if (wanted_ == 1 && !only_counts_) {
+      keys_[0] = worst_key_ = key;
+      ids_[0] = worst_id_ = id;
+      settled_ = count_ = 1;
+      return;
+    }
     keys_[count_] = key;
-    ids_[count_] = id;
-    count_ += would_take(key, id) && id != self_ ? 1 : 0;
+    ids_[count_++] = id;
+    tidy();
   }
 
   HWY_INLINE void tidy() {
@@ -86,10 +116,7 @@ class Nearest {
   void absorb(Nearest& other) {
     other.settle();
     tally_ += other.tally_;
-    for (Int64 at = 0; at < other.count_; ++at) {
-      offer_one(other.keys_[at], other.ids_[at]);
-      tidy();
-    }
+    for (Int64 at = 0; at < other.count_; ++at) offer_one(other.keys_[at], other.ids_[at]);
   }
 
   void deliver(const Request& request, const Assignment& assignment, Int64 query) {
@@ -112,8 +139,15 @@ class Nearest {
   }
 
   /// Cuts the list back to what is wanted, and renews the worst.
-  HWY_NOINLINE void settle() {
-    if (count_ == settled_) return;
+  HWY_INLINE void settle() {
+    if (count_ != settled_) cut_back();
+  }
+
+ private:
+  /// Below every key, as a number and as bits.
+  static constexpr T kClosed = -1;
+
+  HWY_NOINLINE void cut_back() {
     if (only_counts_) {
       tally_ += std::exchange(count_, 0);
       if (tally_ >= wanted_) close();
@@ -130,14 +164,8 @@ class Nearest {
     if (count_ < wanted_) return;
     worst_key_ = keys_[count_ - 1];
     worst_id_ = ids_[count_ - 1];
-    due_ = wanted_ + slack(wanted_);
+    due_ = 2 * wanted_;
   }
-
- private:
-  /// Below every key, as a number and as bits.
-  static constexpr T kClosed = -1;
-
-  static Int64 slack(Int64 wanted) { return wanted; }
 
   void deliver_count(const Request& request, Int64 query) const {
     const Int64 count = request.counts[query] = std::min(tally_, wanted_);

@@ -7,48 +7,61 @@
 #define NUMKILN_NEIGHBORS_CPU_PLANES_INL
 #endif
 
+#include "core/arithmetic.hpp"
 #include "neighbors/cpu/keys-inl.hpp"
 #include "runtime/cpu/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::neighbors::HWY_NAMESPACE {
 
-/// One vector of each plane from as many rows. Returns zero in the lanes of valid points.
-template <class T>
-HWY_INLINE hn::Vec<Reals<T>> transpose_rows(const T* rows, int dimension, T* planes, Int64 stride) {
+inline constexpr Int64 kAheadBytes = 4096;
+
+/// Calls `put(v, axis, coordinates)` with the axes in order, for `Vectors` vectors of rows. Each of
+/// those may then add to a sum of its own, which hides the latency of the others.
+template <int Vectors, class T, class Put>
+HWY_INLINE void for_each_axis(const T* rows, int dimension, const Put& put) {
   const Reals<T> d;
-  auto poison = hn::Zero(d);
-  const auto put = [&](int axis, hn::Vec<Reals<T>> coordinates) HWY_ATTR {
-    poison = hn::Or(poison, hn::Sub(coordinates, coordinates));
-    hn::StoreU(coordinates, d, planes + axis * stride);
-  };
-  hn::Vec<Reals<T>> few[3];
-  if (dimension == 1) {
-    put(0, hn::LoadU(d, rows));
-  } else if (dimension == 2) {
-    hn::LoadInterleaved2(d, rows, few[0], few[1]);
-    for (int axis = 0; axis < 2; ++axis) put(axis, few[axis]);
-  } else if (dimension == 3) {
-    hn::LoadInterleaved3(d, rows, few[0], few[1], few[2]);
-    for (int axis = 0; axis < 3; ++axis) put(axis, few[axis]);
-  } else {
-#if HWY_TARGET == HWY_SCALAR
-    for (int axis = 0; axis < dimension; ++axis) put(axis, hn::LoadU(d, rows + axis));
-#else
-    namespace blocks = cpu::HWY_NAMESPACE;
-    constexpr int kWidth = blocks::kBlock<T>;
-    for (int next = 0; next < dimension; next += kWidth) {
-      // The last block may overlap the one before.
-      const int axis = std::min(next, dimension - kWidth);
-      const auto places = blocks::EvenPlaces<const T>{rows, dimension} + axis;
-      hn::Vec<Reals<T>> square[kWidth];
-      for (int i = 0; i < kWidth; ++i) square[i] = blocks::gather_blocks(d, places.from_lane(i), 0);
-      blocks::transpose_blocks(d, square);
-      for (int i = 0; i < kWidth; ++i) put(axis + i, square[i]);
-    }
-#endif
+  const Int64 step = Int64{kLanes<T>} * dimension;
+#if HWY_TARGET != HWY_SCALAR
+  namespace blocks = cpu::HWY_NAMESPACE;
+  constexpr int kWidth = blocks::kBlock<T>;
+  if (dimension > 3) {
+    // The processor does not foresee a walk down the columns, so it is told of the rows to come.
+    const T* coming = rows + std::max<Int64>(Vectors * step, kAheadBytes / sizeof(T));
+    const auto put_block = [&](int axis, int skipped) HWY_ATTR __attribute__((always_inline)) {
+      for (int v = 0; v < Vectors; ++v, coming += kWidth * kLanes<T>) {
+        for (int at = 0; at < kWidth * kLanes<T>; at += kCacheLine / sizeof(T))
+          __builtin_prefetch(coming + at);
+        const auto places = blocks::EvenPlaces<const T>{rows, dimension} + (v * step + axis);
+        hn::Vec<Reals<T>> square[kWidth];
+        for (int i = 0; i < kWidth; ++i)
+          square[i] = blocks::gather_blocks(d, places.from_lane(i), 0);
+        blocks::transpose_blocks(d, square);
+        for (int i = 0; i < kWidth; ++i) {
+          if (i >= skipped) put(v, axis + i, square[i]);
+        }
+      }
+    };
+    int axis = 0;
+    for (; axis + kWidth <= dimension; axis += kWidth) put_block(axis, 0);
+    // The last block overlaps the one before.
+    if (axis < dimension) put_block(dimension - kWidth, axis + kWidth - dimension);
+    return;
   }
-  return poison;
+#endif
+  for (int v = 0; v < Vectors; ++v, rows += step) {
+    hn::Vec<Reals<T>> few[3];
+    if (dimension == 2) {
+      hn::LoadInterleaved2(d, rows, few[0], few[1]);
+      for (int axis = 0; axis < 2; ++axis) put(v, axis, few[axis]);
+    } else if (dimension == 3) {
+      hn::LoadInterleaved3(d, rows, few[0], few[1], few[2]);
+      for (int axis = 0; axis < 3; ++axis) put(v, axis, few[axis]);
+    } else {
+      // Here there is one axis, or one lane.
+      for (int axis = 0; axis < dimension; ++axis) put(v, axis, hn::LoadU(d, rows + axis));
+    }
+  }
 }
 
 /// Fills `width` places of the planes, a multiple of the lanes, with `count` rows. Invalid points
@@ -60,7 +73,11 @@ HWY_INLINE bool fill_planes(const T* rows, int dimension, Int64 count, Int64 wid
   auto poison = hn::Zero(d);
   Int64 at = 0;
   for (; at + kLanes<T> <= count; at += kLanes<T>) {
-    poison = hn::Or(poison, transpose_rows(rows + at * dimension, dimension, planes + at, stride));
+    for_each_axis<1>(rows + at * dimension, dimension,
+                     [&](int /*v*/, int axis, auto coordinates) HWY_ATTR {
+                       poison = hn::Or(poison, hn::Sub(coordinates, coordinates));
+                       hn::StoreU(coordinates, d, planes + axis * stride + at);
+                     });
   }
   bool all_valid = hn::AllTrue(d, hn::Eq(poison, hn::Zero(d)));
   for (at = all_valid ? at : 0; at < count; ++at) {

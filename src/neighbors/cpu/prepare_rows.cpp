@@ -37,11 +37,11 @@ T wrap(T coordinate, T edge) {
 
 }  // namespace
 
-void prepare_rows(cpu::Context& context, const Space& space, const Array& box, const Array& from,
+void prepare_rows(cpu::Context& context, const Space& space, const void* box, const Array& from,
                   const Array& to) {
   const std::int64_t dimension = space.dimension;
   visit_real(space.dtype, [&]<class T>(T) {
-    const T* const edges = space.is_periodic() ? box.data<T>() : nullptr;
+    const T* const edges = static_cast<const T*>(box);
     const T* const source = from.data<T>();
     T* const target = to.mutable_data<T>();
     const auto prepare = [&](std::int64_t begin, std::int64_t end) {

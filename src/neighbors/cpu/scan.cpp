@@ -39,7 +39,7 @@ class Scan {
         dimension_(points.space.dimension),
         longest_(std::min(request.k, points.largest_cloud)),
         block_queries_(
-            std::clamp(kBlockElements / (Nearest<T>::capacity(request, longest_) + dimension_),
+            std::clamp(kBlockElements / (Nearest<T>::capacity(request, longest_, 1) + dimension_),
                        Int64{8} * kQueries, kBlockQueries)) {}
 
   void run() const {
@@ -134,7 +134,7 @@ HWY_EXPORT(scan_all);
 
 }  // namespace
 
-void scan(cpu::Context& context, const PointSet& points, const Halves& /*halves*/,
+void scan(cpu::Context& context, const PointSet& points, const std::optional<Halves>& /*halves*/,
           const Search& search) {
   HWY_DYNAMIC_DISPATCH(scan_all)(context, points, search.request);
 }

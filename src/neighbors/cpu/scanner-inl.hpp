@@ -44,7 +44,10 @@ class Scanner {
     std::optional<Filter<T>> filter;
     Int64 filters_from = first_filtered(begin, end, lists.size());
     for (Int64 first = begin; first < end; first += tile_points_) {
-      tile_.load(cloud, first, std::min(end - first, tile_points_));
+      const Int64 count = std::min(end - first, tile_points_);
+      const Int64 done = lists.size() == 1 ? scan_in_place(first, count, lists[0]) : 0;
+      if (done == count) continue;
+      tile_.load(cloud, first + done, count - done);
       if (first < filters_from) {
         score_tile<false>(keys_, queries_, lists, nullptr);
       } else if constexpr (kHasFilter) {
@@ -77,6 +80,17 @@ class Scanner {
     if (!pays) return end;
     if (request_.counts != nullptr || request_.k <= kFewWanted) return begin;
     return begin + std::min(request_.k, end) * kPairsPerSurvivor;
+  }
+
+  /// Returns how many of the points it has scanned.
+  Int64 scan_in_place(Int64 first, Int64 count, Nearest<T>& list) {
+    // A maximum would lose the NaN of an invalid point.
+    if (space_.norm() == Norm::kMaximum) return 0;
+    const Int64 whole = count / kBlockPoints<T> * kBlockPoints<T>;
+    HWY_ALIGN T least[kLanes<T>];
+    if (!tile_.score_in_place(keys_, cloud_, first, whole, queries_, scores_, least)) return 0;
+    harvest<false>(0, list, nullptr, scores_, least);
+    return whole;
   }
 
   template <bool Filters, class Step>
@@ -145,10 +159,9 @@ class Scanner {
       std::uint64_t passing = 0;
       for (int lane = 0; lane < kBlockPoints<T>; lane += kLanes<T>) {
         const V score = hn::Load(d, scores + first + lane);
-        std::uint64_t bits = 0;
-        hn::StoreMaskBits(d, hn::And(hn::Gt(score, hn::Set(d, low)), hn::Le(score, highest)),
-                          reinterpret_cast<std::uint8_t*>(&bits));
-        passing |= bits << lane;
+        passing |= std::uint64_t{bits_of<T>(
+                       hn::And(hn::Gt(score, hn::Set(d, low)), hn::Le(score, highest)))}
+                   << lane;
       }
       take<Filters>(query, list, scores, first, passing);
     }
@@ -162,7 +175,6 @@ class Scanner {
       const Id<T> id = tile_.id(place);
       if (id == kNobody) continue;
       list.offer_one(Filters ? measure(query, id) : scores[place], id);
-      list.tidy();
     }
   }
 

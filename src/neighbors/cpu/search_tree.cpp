@@ -36,7 +36,8 @@ class Walker {
         boxes_(tree.boxes.data<T>()),
         least_(tree.least_indices.data<Id<T>>()),
         own_row_(dimension()) {
-    const Int64 capacity = Nearest<T>::capacity(request, std::min(request.k, points.largest_cloud));
+    const Int64 capacity =
+        Nearest<T>::capacity(request, std::min(request.k, points.largest_cloud), kLeaf);
     list_keys_ = std::make_unique_for_overwrite<T[]>(capacity);
     list_ids_ = std::make_unique_for_overwrite<Id<T>[]>(capacity);
   }
@@ -150,9 +151,7 @@ class Walker {
           keys[v] = keys_.add(keys[v], coordinate, hn::Load(d, plane + v * kStep), axis);
         }
       }
-      for (int v = 0; v < kVectors; ++v) {
-        nearest.offer(keys[v], hn::BitCast(Ids<T>(), hn::Load(d, plane + v * kStep)));
-      }
+      nearest.offer(keys, plane);
     }
     nearest.tidy();
   }

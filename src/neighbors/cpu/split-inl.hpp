@@ -12,6 +12,7 @@
 
 #include <memory>
 
+#include "neighbors/cpu/packing-inl.hpp"
 #include "neighbors/cpu/ranks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -46,6 +47,7 @@ class Splitter {
   using Mask = hn::Mask<Reals<T>>;
   static constexpr int kStep = kLanes<T>;
   static constexpr int kSample = 16;
+  static constexpr Int64 kLeastBracketed = 4096;
 
   /// The left side takes all keys below `value`, and the first `ties` that equal it.
   struct Cut {
@@ -80,21 +82,54 @@ class Splitter {
     return longest;
   }
 
+  template <int Count>
+  void draw(const T* keys, Int64 count, T (&sample)[Count]) {
+    // No order of the input keeps meeting a shifting sample.
+    phase_ = phase_ * 1664525 + 1013904223;
+    const Int64 step = count / Count;
+    const Int64 first = (phase_ >> 16) * step >> 16;
+    for (int at = 0; at < Count; ++at) sample[at] = keys[first + at * step];
+  }
+
   /// A key a little nearer the middle than `place`, so that the shorter side likely holds it.
   T pivot_near(const T* keys, Int64 count, Int64 place) {
     T sample[kSample];
-    // No order of the input keeps meeting a shifting sample.
-    phase_ = phase_ * 1664525 + 1013904223;
-    const Int64 step = count / kSample;
-    const Int64 first = (phase_ >> 16) * step >> 16;
-    for (int at = 0; at < kSample; ++at) sample[at] = keys[first + at * step];
+    draw(keys, count, sample);
     const auto near = static_cast<int>(place * kSample / count);
     return key_at(sample, kSample,
                   near + (near < kSample / 2 - 1 ? 1 : 0) - (near > kSample / 2 ? 1 : 0));
   }
 
+  /// Likely leaves a third of the keys, in one pass: those between two that lie well to either side
+  /// of the cut in a sample.
+  void bracket(const T*& keys, Int64& count, Int64& left) {
+    const Reals<T> d;
+    constexpr int kCount = kMostRanked<T>;
+    constexpr int kReach = kCount >= 128 ? 13 : kCount >= 64 ? 9 : 5;
+    T sample[kCount];
+    draw(keys, count, sample);
+    const auto near = static_cast<int>(left * kCount / count);
+    const V low = hn::Set(d, near < kReach ? -kInfinity<T> : key_at(sample, kCount, near - kReach));
+    const V high =
+        hn::Set(d, near + kReach >= kCount ? kInfinity<T> : key_at(sample, kCount, near + kReach));
+    Int64 below = 0;
+    Int64 between = 0;
+    for_each_vector(keys, count, [&](V vector, Mask lanes) HWY_ATTR {
+      const Mask is_below = hn::And(lanes, hn::Lt(vector, low));
+      const Mask is_between = hn::AndNot(is_below, hn::And(lanes, hn::Le(vector, high)));
+      hn::StoreU(packer<T>(is_between)(vector), d, &scratch_[between]);
+      below += count_of(is_below);
+      between += count_of(is_between);
+    });
+    if (left <= below || left > below + between) return;
+    keys = scratch_.get();
+    count = between;
+    left -= below;
+  }
+
   Cut select(const T* keys, Int64 count, Int64 left) {
     const Reals<T> d;
+    if (count >= kLeastBracketed) bracket(keys, count, left);
     while (true) {
       const T pivot = count <= kFewKeys
                           ? key_at(keys, static_cast<int>(count), static_cast<int>(left - 1))
@@ -113,7 +148,7 @@ class Splitter {
       for_each_vector(keys, count, [&](V vector, Mask lanes) HWY_ATTR {
         const Mask side =
             hn::And(lanes, is_below ? hn::Lt(vector, pivots) : hn::Gt(vector, pivots));
-        hn::StoreU(hn::Compress(vector, side), d, kept);
+        hn::StoreU(packer<T>(side)(vector), d, kept);
         kept += count_of(side);
       });
       if (!is_below) left -= count - above;
@@ -160,8 +195,9 @@ class Splitter {
   /// Writes no more than `room` places.
   HWY_INLINE void move(Planes<T> from, Mask mask, Planes<T> to, Int64 room) const {
     const Reals<T> d;
-    for (int plane = 0; plane <= dimension_; ++plane) {
-      const V packed = hn::Compress(hn::LoadU(d, from[plane]), mask);
+    const auto pack = packer<T>(mask);
+    for (int plane = 0, last = dimension_; plane <= last; ++plane) {
+      const V packed = pack(hn::LoadU(d, from[plane]));
       if (HWY_TARGET > HWY_AVX3 && room >= kStep) {
         hn::StoreU(packed, d, to[plane]);
       } else if constexpr (HWY_TARGET <= HWY_AVX2) {

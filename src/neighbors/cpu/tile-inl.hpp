@@ -51,35 +51,59 @@ class Tile {
 
   /// `memory` is aligned for vectors.
   Tile(int dimension, Int64 points, T* memory)
-      : dimension_(dimension), ids_(memory), blocks_(memory + points) {}
+      : dimension_(dimension), present_(memory), blocks_(memory + points) {}
 
   /// A multiple of kBlockPoints.
   [[nodiscard]] int width() const { return width_; }
   [[nodiscard]] Id<T> first_id() const { return first_id_; }
-  [[nodiscard]] Id<T> id(int place) const { return std::bit_cast<Id<T>>(ids_[place]); }
-  [[nodiscard]] HWY_INLINE hn::Vec<Ids<T>> ids(int place) const {
-    return hn::BitCast(Ids<T>(), hn::Load(Reals<T>(), ids_ + place));
+  /// kNobody for an invalid or absent point.
+  [[nodiscard]] Id<T> id(int place) const {
+    return is_whole_ || present_[place] < kInfinity<T> ? first_id_ + place : kNobody;
   }
 
   void load(const T* cloud, Int64 first, Int64 count) {
     first_id_ = static_cast<Id<T>>(first);
     width_ = static_cast<int>(round_up(count, kBlock));
+    is_whole_ = count == width_;
     for (int at = 0; at < width_; at += kBlock) {
       const Int64 rows = std::min<Int64>(count - at, kBlock);
-      const bool whole = fill_planes(cloud + (first + at) * dimension_, dimension_, rows, kBlock,
-                                     block(at), kBlock) &&
-                         rows == kBlock;
-      const Ids<T> di;
-      for (int lane = 0; lane < kBlock; lane += kLanes<T>) {
-        auto ids = hn::Add(hn::Iota(di, 0), hn::Set(di, static_cast<Id<T>>(first + at + lane)));
-        if (!whole) {
-          const auto absent =
-              hn::Eq(hn::Load(Reals<T>(), block(at) + lane), hn::Set(Reals<T>(), kInfinity<T>));
-          ids = hn::IfThenElse(hn::RebindMask(di, absent), hn::Set(di, kNobody), ids);
-        }
-        hn::Store(hn::BitCast(Reals<T>(), ids), Reals<T>(), ids_ + at + lane);
-      }
+      is_whole_ &= fill_planes(cloud + (first + at) * dimension_, dimension_, rows, kBlock,
+                               block(at), kBlock);
     }
+    for (int at = 0; !is_whole_ && at < width_; at += kBlock)
+      std::copy_n(block(at), kBlock, present_ + at);
+  }
+
+  /// Scores whole blocks of rows for one query where they lie, which takes less than loading them.
+  /// Returns false if a key is not finite, since that may be the key of an invalid point.
+  template <class Step>
+  HWY_NOINLINE bool score_in_place(Step step, const T* cloud, Int64 first, Int64 count,
+                                   const T* HWY_RESTRICT query, T* HWY_RESTRICT scores,
+                                   T* HWY_RESTRICT least) {
+    const Reals<T> d;
+    first_id_ = static_cast<Id<T>>(first);
+    width_ = static_cast<int>(count);
+    is_whole_ = true;
+    auto lowest = hn::Set(d, kInfinity<T>);
+    auto poison = hn::Zero(d);
+    const auto score_all = [&](int dimension) HWY_ATTR __attribute__((always_inline)) {
+      for (Int64 at = 0; at < count; at += kBlock) {
+        hn::Vec<Reals<T>> keys[kBlockVectors];
+        for (auto& key : keys) key = hn::Zero(d);
+        for_each_axis<kBlockVectors>(
+            cloud + (first + at) * dimension, dimension,
+            [&](int v, int axis, auto points)
+                HWY_ATTR { keys[v] = step.add(keys[v], hn::Set(d, query[axis]), points, axis); });
+        for (int v = 0; v < kBlockVectors; ++v) {
+          hn::Store(keys[v], d, scores + at + v * kLanes<T>);
+          lowest = hn::Min(lowest, keys[v]);
+          poison = hn::Or(poison, hn::Sub(keys[v], keys[v]));
+        }
+      }
+    };
+    dimension_ == 3 ? score_all(3) : score_all(dimension_);
+    hn::Store(lowest, d, least);
+    return hn::AllTrue(d, hn::Eq(poison, hn::Zero(d)));
   }
 
   /// Turns the loaded points into those of the filter.
@@ -149,11 +173,13 @@ class Tile {
   [[nodiscard]] T* block(int place) const { return blocks_ + Int64{place} * (dimension_ + 1); }
 
   int dimension_;
-  /// The bits of each point's index.
-  T* ids_;
+  /// Unless the tile is whole, the first coordinate of each point.
+  T* present_;
   T* blocks_;
   int width_ = 0;
   Id<T> first_id_ = 0;
+  /// Whether every place has a valid point.
+  bool is_whole_ = true;
 };
 
 }  // namespace numkiln::neighbors::HWY_NAMESPACE

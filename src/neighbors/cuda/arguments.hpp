@@ -114,7 +114,13 @@ struct Rounding {
 };
 
 /// What bounds the keys in each group of points.
-enum class Minima : unsigned char { kNone, kKeys, kScores };
+enum class Minima : unsigned char {
+  kNone,
+  kKeys,
+  kScores,
+  /// The least score, with its point's place in the last bits, and the second least.
+  kTwoScores,
+};
 
 /// The queries that the filter defers are gathered within blocks of 128.
 inline constexpr int kQueryBlockShift = 7;
@@ -129,7 +135,10 @@ struct ScanStep {
 
   /// A row for each query of the part, with the least key or score of each group of points.
   void* minima;
+  /// A multiple of 8.
   Int64 row_length;
+  /// From a least score to the second least.
+  Int64 second_offset;
   int group_shift;
 
   // A warp that finds minima takes a tile of queries and a span of groups.

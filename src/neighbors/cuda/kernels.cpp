@@ -1,5 +1,6 @@
 #include "neighbors/cuda/kernels.hpp"
 
+#include <bit>
 #include <cstdint>
 #include <initializer_list>
 
@@ -23,6 +24,16 @@ Constants of_keys(const Space& space, std::initializer_list<cuda::Constant> more
   constants.insert(constants.end(), more);
   return constants;
 }
+
+cuda::Constant pack_for(const Space& space, const void* rows) {
+  constexpr Int64 kWidestLoad = 16;
+  const Int64 size = size_of(space.dtype);
+  const bool packs = space.dimension * size % kWidestLoad == 0 &&
+                     reinterpret_cast<std::uintptr_t>(rows) % kWidestLoad == 0;
+  return {"kPack", packs ? static_cast<int>(kWidestLoad / size) : 1};
+}
+
+bool holds_queries(const Space& space) { return slab_count(space.dimension) <= 4; }
 
 int tune(const char* name, int value) {
   const char* t = std::getenv(name);
@@ -63,37 +74,42 @@ cuda::Kernel<Rounding> round_rows_kernel(const Space& space) {
   return {"neighbors/cuda/round_rows.cuh", "round_rows", of_rows(space)};
 }
 
-MinimaKernel least_scores_kernel(const Space& space, Int64 queries) {
+int points_per_step(const Space& space) {
+  return tune("T_STEP",
+              holds_queries(space)
+                  ? kLeaf / static_cast<int>(std::bit_ceil<unsigned>(slab_count(space.dimension)))
+                  : kLeaf);
+}
+
+MinimaKernel least_scores_kernel(const Space& space, Int64 queries, Minima minima) {
   // The queries of a tile take at most 128 registers.
-  const int slabs = slab_count(space.dimension);
-  const bool holds = slabs <= 4;
-  const int widest = tune("T_TILE", holds && slabs > 1 ? 64 : 128);
+  const int widest =
+      tune("T_TILE", holds_queries(space) && slab_count(space.dimension) > 1 ? 64 : 128);
   const int tile = queries <= 16 ? 16 : widest;
   return {{"neighbors/cuda/least_scores.cuh", "least_scores",
            of_rows(space, {{"kTileQueries", tile},
-                           {"kHoldsQueries", holds ? 1 : 0},
-                           {"kPointFragments", tune("T_FRAG", holds && tile > 16 ? 1 : 4)},
+                           {"kHoldsQueries", holds_queries(space) ? 1 : 0},
+                           {"kStepPoints", points_per_step(space)},
+                           {"kKeepsTwo", minima == Minima::kTwoScores ? 1 : 0},
+                           {"kAhead", tune("T_AHEAD", 4)},
                            {"kLeastBlocks", tune("T_BLOCKS", 2)}})},
           tile};
 }
 
-MinimaKernel least_keys_kernel(const Space& space, Int64 queries) {
+MinimaKernel least_keys_kernel(const Space& space, Int64 queries, const void* query_rows) {
   // The keys of a tile take at most 64 registers.
   const int tile = queries > 32 && space.dtype == DType::kFloat32 ? 64 : 32;
-  return {{"neighbors/cuda/least_keys.cuh", "least_keys", of_keys(space, {{"kTileQueries", tile}})},
+  return {{"neighbors/cuda/least_keys.cuh", "least_keys",
+           of_keys(space, {{"kTileQueries", tile}, pack_for(space, query_rows)})},
           tile};
 }
 
 cuda::Kernel<ScanStep> search_groups_kernel(const Space& space, ListKind list, Minima minima,
                                             const void* rows) {
-  constexpr Int64 kWidestLoad = 16;
-  const Int64 size = size_of(space.dtype);
-  const bool packs = space.dimension * size % kWidestLoad == 0 &&
-                     reinterpret_cast<std::uintptr_t>(rows) % kWidestLoad == 0;
   return {"neighbors/cuda/search_groups.cuh", "search_groups",
           of_keys(space, {{"kList", static_cast<int>(list)},
                           {"kMinima", static_cast<int>(minima)},
-                          {"kPack", packs ? static_cast<int>(kWidestLoad / size) : 1}})};
+                          pack_for(space, rows)})};
 }
 
 cuda::Grid grid_of_warps(Int64 warps) { return {ceil_div(warps, kWarpsInSmallBlock), kSmallBlock}; }

@@ -19,16 +19,20 @@ cuda::Kernel<TreeSearch> search_tree_kernel(const Space& space, ListKind list, i
 cuda::Kernel<Rounding> find_frame_kernel(const Space& space);
 cuda::Kernel<Rounding> round_rows_kernel(const Space& space);
 
+// The alignment of `rows` and `query_rows` decides how wide a load can be.
+
 /// A kernel that finds minima, and the queries that each of its warps takes.
 struct MinimaKernel {
   cuda::Kernel<ScanStep> kernel;
   int tile_queries;
 };
 /// `queries` is the most that search one cloud.
-MinimaKernel least_scores_kernel(const Space& space, Int64 queries);
-MinimaKernel least_keys_kernel(const Space& space, Int64 queries);
+MinimaKernel least_scores_kernel(const Space& space, Int64 queries, Minima minima);
+MinimaKernel least_keys_kernel(const Space& space, Int64 queries, const void* query_rows);
 
-/// `rows` is the address of the points, whose alignment decides how wide a load can be.
+/// No group of the filter may have fewer points.
+int points_per_step(const Space& space);
+
 cuda::Kernel<ScanStep> search_groups_kernel(const Space& space, ListKind list, Minima minima,
                                             const void* rows);
 

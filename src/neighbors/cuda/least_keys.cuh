@@ -6,6 +6,7 @@
 // staged in shared memory, from where one load gives every lane four points. Warps work alone.
 
 #include "neighbors/cuda/keys.cuh"
+#include "neighbors/cuda/pack.cuh"
 #include "neighbors/cuda/tile_work.cuh"
 
 namespace numkiln::neighbors {
@@ -64,15 +65,22 @@ __forceinline__ void measure_leaf(const Request& request, const T* rows, int cou
 #pragma unroll 1
   for (int first = 0; first < kDimension; first += kAxesAtOnce) {
     stage(rows, count, first, staged);
-#pragma unroll 4
-    for (int axis = 0; axis < min(kAxesAtOnce, kDimension - first); ++axis) {
-      const T edge = edge_of(request, first + axis);
+    constexpr int kUnrolledPacks = 4 / kPack;
+#pragma unroll kUnrolledPacks
+    for (int done = 0; done < min(kAxesAtOnce, kDimension - first); done += kPack) {
+      Pack packs[kQueriesInLane];
 #pragma unroll
-      for (int q = 0; q < kQueriesInLane; ++q) {
-        const T coordinate = __ldg(queries[q] + first + axis);
+      for (int q = 0; q < kQueriesInLane; ++q) packs[q] = load_pack(queries[q] + first + done);
+#pragma unroll
+      for (int at = 0; at < kPack; ++at) {
+        const T edge = edge_of(request, first + done + at);
 #pragma unroll
         for (int point = 0; point < kLeaf; ++point) {
-          keys[q][point] = add_axis(keys[q][point], coordinate, staged[axis][point], edge);
+#pragma unroll
+          for (int q = 0; q < kQueriesInLane; ++q) {
+            keys[q][point] =
+                add_axis(keys[q][point], packs[q].coordinates[at], staged[done + at][point], edge);
+          }
         }
       }
     }
@@ -105,14 +113,14 @@ extern "C" __global__ void __launch_bounds__(numkiln::neighbors::kSmallBlock)
 
   const T* const cloud =
       static_cast<const T*>(step.rows) + work.assignment.first_point * kDimension;
-  for (int group = work.first_group; group < work.end_group; ++group) {
+  for (unsigned group = work.first_group; group < work.end_group; ++group) {
     T least[kQueriesInLane];
 #pragma unroll
     for (T& key : least) key = infinity();
-    const int end_leaf = min((group + 1) * work.leaves_in_group, work.leaves);
-    for (int leaf = group * work.leaves_in_group; leaf < end_leaf; ++leaf) {
-      measure_leaf(request, cloud + Int64{leaf} * (kLeaf * kDimension),
-                   work.assignment.points - leaf * kLeaf, queries, least);
+    const unsigned end =
+        min((group + 1) << step.group_shift, static_cast<unsigned>(work.assignment.points));
+    for (unsigned first = group << step.group_shift; first < end; first += kLeaf) {
+      measure_leaf(request, cloud + Int64{first} * kDimension, end - first, queries, least);
     }
 #pragma unroll
     for (int q = 0; q < kQueriesInLane; ++q) {

@@ -42,7 +42,7 @@ class ListIn<ListKind::kRegisters> : public LaneList<Bits> {
   __forceinline__ ListIn(const Answering& answering, int wanted)
       : LaneList(wanted, limit_of(answering.request)) {}
 
-  __forceinline__ void settle() {}
+  __forceinline__ void tighten() {}
 
   __forceinline__ void deliver(const Request& request, const Assignment& assignment, Int64) const {
     write_results(request, assignment, assignment.wanted, [&](Int64) { return own(); });
@@ -56,7 +56,7 @@ class ListIn<ListKind::kCountOnly> {
       : worst_{kNobody, limit_of(answering.request)}, wanted_(wanted) {}
 
   __forceinline__ Candidate worst() const { return worst_; }
-  __forceinline__ void settle() {}
+  __forceinline__ void tighten() {}
 
   __forceinline__ void offer(Candidate entry) {
     count_ += min(__popc(__ballot_sync(kWholeWarp, entry < worst_)), wanted_ - count_);
@@ -102,6 +102,11 @@ class ListIn {
     if (entry < worst_) entries_[count_ + __popc(takers & ((1U << lane_index()) - 1))] = entry;
     count_ += __popc(takers);
     if (count_ >= due_) settle();
+  }
+
+  /// Brings the worst up to date.
+  __forceinline__ void tighten() {
+    if (count_ >= wanted_) settle();
   }
 
   __forceinline__ void settle() {

@@ -23,12 +23,33 @@ constexpr Int64 kWarpsPerMultiprocessor = 256;
 /// Neighbouring queries find each other's leaves in the cache.
 constexpr Int64 kMostQueriesPerWarp = 8;
 /// A wider split along one axis would leave slabs too thin for a chunk's own splits to mend.
-constexpr int kMostBitsPerSort = 3;
+constexpr int kMostBitsPerSort = 4;
 constexpr Int64 kSmallCloudCoordinates = 8192;
+/// From here on, the products hide the work of keeping two scores.
+constexpr int kLeastDimensionForTwo = 33;
+/// A place takes its bits from a score, which widens the margin.
+constexpr int kMostPlaceBits = 8;
 
 int bits_for(Int64 count) {
   return static_cast<int>(
       std::bit_width(static_cast<std::uint64_t>(std::max<Int64>(count, 1) - 1)));
+}
+
+/// Small groups give a query many minima to read, and large ones many points to measure.
+Pass plan_pass(const PointSet& points, Int64 wanted, Minima minima) {
+  const auto cloud = static_cast<double>(points.largest_cloud);
+  const auto k = static_cast<double>(wanted + 1);
+  const double dimension = points.space.dimension;
+  const bool two = minima == Minima::kTwoScores;
+  // With two scores, a group is measured only if it holds two of the neighbours.
+  const double balanced = two ? std::cbrt(cloud * cloud / (k * k * dimension))
+                              : 0.8 * std::sqrt(cloud / (k * dimension));
+  const int least = minima == Minima::kKeys ? kLeafShift : bits_for(points_per_step(points.space));
+  int shift = std::clamp(bits_for(static_cast<Int64>(balanced)), least, two ? kMostPlaceBits : 20);
+  if (minima != Minima::kKeys) shift = tune("T_GROUP", shift);
+  const Int64 row_length = round_up(ceil_div(points.largest_cloud, Int64{1} << shift), 8);
+  const Int64 size = minima == Minima::kKeys ? size_of(points.space.dtype) : Int64{sizeof(float)};
+  return {minima, shift, row_length, row_length * size * (two ? 2 : 1)};
 }
 
 }  // namespace
@@ -78,28 +99,32 @@ bool is_small_cloud(const PointSet& points) {
   return points.largest_cloud * points.space.dimension <= kSmallCloudCoordinates;
 }
 
-ScanPlan plan_scan(const PointSet& points, const Search& search) {
-  const Int64 cloud = points.largest_cloud;
-  const Int64 dimension = points.space.dimension;
-  const Int64 wanted = search.request.counts != nullptr ? kLeaf : std::min(search.request.k, cloud);
-  // A query reads a minimum for each group, and then about one group for each neighbour.
-  const double balanced =
-      std::sqrt(static_cast<double>(cloud) / static_cast<double>((wanted + 1) * dimension));
-  const int shift =
-      tune("T_GROUP", std::max(bits_for(static_cast<Int64>(balanced * 0.6)), kLeafShift));
-  const Int64 groups = ceil_div(cloud, Int64{1} << shift);
-  const Int64 row_length = round_up(groups, 8);
-  const bool pays = !is_small_cloud(points) && groups > wanted + wanted / 2;
-  // A tiny run takes a whole block of the rounded queries.
-  const Int64 rounded =
-      2 * slab_count(points.space.dimension) * slab_width(points.space.dimension) *
-      ceil_div(search.runs.slots(kQueryBlockShift) << kQueryBlockShift, search.runs.rows());
-  const Int64 fitting = tune("T_SCRATCH", kScratchBytes / kMiB) * kMiB /
-                        (row_length * size_of(points.space.dtype) + rounded);
-  const Int64 queries = search.request.end - search.request.first;
+ScanPlan plan_scan(const PointSet& points, const Search& search, bool has_halves) {
+  const Request& request = search.request;
+  const Space& space = points.space;
+  const bool counts = request.counts != nullptr;
+  const Int64 wanted = counts ? kLeaf : std::min(request.k, points.largest_cloud);
+  const Int64 queries = request.end - request.first;
+  const Pass keys = plan_pass(points, wanted, Minima::kKeys);
+  const bool keeps_two = !counts && space.dimension >= tune("T_TWO", kLeastDimensionForTwo);
+  const Pass filter =
+      has_halves ? plan_pass(points, wanted, keeps_two ? Minima::kTwoScores : Minima::kScores)
+                 : Pass{};
+  // Minima rule out nothing unless there are more groups than neighbours.
+  if (is_small_cloud(points) ||
+      std::max(keys.row_length, filter.row_length) <= wanted + wanted / 2) {
+    return {{}, {}, queries};
+  }
+
+  // Even a tiny run takes a whole block of the rounded queries.
   constexpr Int64 kBlock = Int64{1} << kQueryBlockShift;
-  return {pays, shift, row_length,
-          round_up(ceil_div(queries, ceil_div(queries, std::max(fitting, kBlock))), kBlock)};
+  const Int64 rounded = 2 * slab_count(space.dimension) * slab_width(space.dimension) *
+                        ceil_div(search.runs.slots(kQueryBlockShift) * kBlock, search.runs.rows());
+  const Int64 fitting =
+      kScratchBytes / (std::max(keys.bytes_per_query, filter.bytes_per_query) + rounded);
+  const Int64 parts = ceil_div(queries, std::max(fitting, kBlock));
+  // A count defers no query.
+  return {filter, has_halves && counts ? Pass{} : keys, round_up(ceil_div(queries, parts), kBlock)};
 }
 
 int groups_per_span(Int64 groups, Int64 tiles, const cuda::Properties& gpu) {

@@ -31,15 +31,23 @@ std::vector<int> sort_shifts(Int64 points);
 /// Whether a warp measures a whole cloud faster than minima can be found.
 bool is_small_cloud(const PointSet& points);
 
+/// One pass over all pairs.
+struct Pass {
+  Minima minima = Minima::kNone;
+  int group_shift = 0;
+  Int64 row_length = 0;
+  /// Of all that the pass keeps for one query.
+  Int64 bytes_per_query = 0;
+};
+
 struct ScanPlan {
-  /// Whether minima pay at all.
-  bool uses_minima;
-  int group_shift;
-  Int64 row_length;
+  /// Either may be left out. With neither, each query measures its whole cloud.
+  Pass filter;
+  Pass keys;
   /// Bounds the memory of the minima.
   Int64 queries_per_part;
 };
-ScanPlan plan_scan(const PointSet& points, const Search& search);
+ScanPlan plan_scan(const PointSet& points, const Search& search, bool has_halves);
 
 /// A multiple of four that gives the GPU enough warps.
 int groups_per_span(Int64 groups, Int64 tiles, const cuda::Properties& gpu);

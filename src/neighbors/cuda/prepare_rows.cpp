@@ -3,12 +3,11 @@
 
 namespace numkiln::neighbors {
 
-void prepare_rows(cuda::Context& context, const Space& space, const Array& box, const Array& from,
+void prepare_rows(cuda::Context& context, const Space& space, const void* box, const Array& from,
                   const Array& to) {
   const Int64 rows = from.size() / space.dimension;
-  context.launch(
-      prepare_rows_kernel(space), {ceil_div(rows, kSmallBlock), kSmallBlock},
-      {from.data(), to.mutable_data(), rows, space.is_periodic() ? box.data() : nullptr});
+  context.launch(prepare_rows_kernel(space), {ceil_div(rows, kSmallBlock), kSmallBlock},
+                 {from.data(), to.mutable_data(), rows, box});
 }
 
 }  // namespace numkiln::neighbors

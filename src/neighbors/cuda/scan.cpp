@@ -44,56 +44,54 @@ class Part {
 
   void scan_whole_clouds() { search_groups(Minima::kNone); }
 
-  void scan_by_minima(const ScanPlan& plan, const Halves& halves) {
+  void scan_by_minima(const ScanPlan& plan, const std::optional<Halves>& halves) {
     const Request& request = search_.request;
-    const Array minima =
-        context_.allocate(points_.space.dtype, {request.end - request.first, plan.row_length});
+    const Int64 queries = request.end - request.first;
+    const Int64 bytes = std::max(plan.filter.bytes_per_query, plan.keys.bytes_per_query);
+    const Array minima = context_.allocate(DType::kUInt8, {queries, bytes});
     step_.minima = minima.mutable_data();
-    step_.row_length = plan.row_length;
-    step_.group_shift = plan.group_shift;
+    step_.second_offset = queries * plan.filter.row_length;
     step_.first_block = search_.runs.slot_of_row(request.first, kQueryBlockShift);
     blocks_ = search_.runs.slot_of_row(request.end - 1, kQueryBlockShift) + 1 - step_.first_block;
 
     Array deferred;
-    if (halves.frame.size() > 0) {
-      deferred = context_.allocate(DType::kUInt8, {request.end - request.first});
+    if (halves) {
+      deferred = context_.allocate(DType::kUInt8, {queries});
       step_.deferred = deferred.mutable_data<unsigned char>();
-      filter(halves);
-      if (request.counts != nullptr) return;
+      filter(plan.filter, *halves);
     }
+    if (plan.keys.minima == Minima::kNone) return;
     // Deferred queries are likely to be few.
-    find_minima(
-        least_keys_kernel(points_.space, step_.deferred != nullptr ? 1 : search_.largest_run));
-    search_groups(Minima::kKeys);
+    const Int64 likely = step_.deferred != nullptr ? 1 : search_.largest_run;
+    run(plan.keys, least_keys_kernel(points_.space, likely, request.queries));
   }
 
  private:
-  void filter(const Halves& halves) {
+  void filter(const Pass& pass, const Halves& halves) {
     const Request& request = search_.request;
+    const HalfRows blocks{nullptr, nullptr, step_.first_block, blocks_, kQueryBlockShift};
     Halves queries;
-    step_.queries = round_rows(context_, points_.space,
-                               {request.queries,
-                                request.runs,
-                                halves.frame.mutable_data(),
-                                -1,
-                                {nullptr, nullptr, step_.first_block, blocks_, kQueryBlockShift}},
-                               queries);
+    step_.queries = round_rows(
+        context_, points_.space,
+        {request.queries, request.runs, halves.frame.mutable_data(), -1, blocks}, queries);
     step_.points.coordinates = halves.coordinates.mutable_data();
     step_.points.half_norms = halves.half_norms.mutable_data<float>();
     step_.frame = halves.frame.data();
-    step_.margin = margin_in_half_precision(points_.space);
-    find_minima(least_scores_kernel(points_.space, search_.largest_run));
-    search_groups(Minima::kScores);
+    step_.margin = margin_in_half_precision(
+        points_.space, pass.minima == Minima::kTwoScores ? pass.group_shift : 0);
+    run(pass, least_scores_kernel(points_.space, search_.largest_run, pass.minima));
   }
 
-  void find_minima(const MinimaKernel& chosen) {
-    const Int64 in_block = (1 << kQueryBlockShift) / chosen.tile_queries;
-    const Int64 used = std::min(ceil_div(search_.largest_run, chosen.tile_queries), in_block);
-    step_.tiles_in_block = static_cast<int>(used);
-    step_.tiles = blocks_ * used;
-    step_.groups_per_span = groups_per_span(step_.row_length, step_.tiles, context_.properties());
-    step_.spans = ceil_div(step_.row_length, step_.groups_per_span);
+  void run(const Pass& pass, const MinimaKernel& chosen) {
+    const Int64 queries_in_block = std::min(search_.largest_run, Int64{1} << kQueryBlockShift);
+    step_.row_length = pass.row_length;
+    step_.group_shift = pass.group_shift;
+    step_.tiles_in_block = static_cast<int>(ceil_div(queries_in_block, chosen.tile_queries));
+    step_.tiles = blocks_ * step_.tiles_in_block;
+    step_.groups_per_span = groups_per_span(pass.row_length, step_.tiles, context_.properties());
+    step_.spans = ceil_div(pass.row_length, step_.groups_per_span);
     context_.launch(chosen.kernel, grid_of_warps(step_.tiles * step_.spans), step_);
+    search_groups(pass.minima);
   }
 
   void search_groups(Minima minima) {
@@ -112,12 +110,12 @@ class Part {
 
 }  // namespace
 
-Halves prepare_scan(cuda::Context& context, const PointSet& points, double queries) {
+std::optional<Halves> prepare_scan(cuda::Context& context, const PointSet& points, double queries) {
   const Space& space = points.space;
   if (!can_filter(space) || queries < kLeastFilteredQueries ||
       queries * static_cast<double>(points.rows.size()) < kLeastFilteredWork ||
       is_small_cloud(points)) {
-    return {};
+    return std::nullopt;
   }
   Halves halves;
   halves.frame = context.allocate(space.dtype, {space.dimension + 1});
@@ -132,10 +130,12 @@ Halves prepare_scan(cuda::Context& context, const PointSet& points, double queri
   return halves;
 }
 
-void scan(cuda::Context& context, const PointSet& points, const Halves& halves,
+void scan(cuda::Context& context, const PointSet& points, const std::optional<Halves>& halves,
           const Search& search) {
-  const ScanPlan plan = plan_scan(points, search);
-  if (!plan.uses_minima) return Part(context, points, search).scan_whole_clouds();
+  const ScanPlan plan = plan_scan(points, search, halves.has_value());
+  if (plan.filter.minima == Minima::kNone && plan.keys.minima == Minima::kNone) {
+    return Part(context, points, search).scan_whole_clouds();
+  }
   Search part = search;
   for (Request& request = part.request; request.first < search.request.end;
        request.first = request.end) {

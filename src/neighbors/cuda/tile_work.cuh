@@ -26,11 +26,9 @@ struct TileWork {
     end_query = min(request.runs.start(run + 1), request.end);
     if (first_query + offset >= end_query) return;
     assignment = request.assignment(run, first_query);
-    leaves = (assignment.points + (kLeaf - 1U)) / kLeaf;
-    leaves_in_group = 1 << (step.group_shift - kLeafShift);
-    first_group = static_cast<int>(span) * step.groups_per_span;
-    end_group =
-        min(first_group + step.groups_per_span, (leaves + leaves_in_group - 1) / leaves_in_group);
+    const unsigned groups = (assignment.points + (1U << step.group_shift) - 1) >> step.group_shift;
+    first_group = static_cast<unsigned>(span) * step.groups_per_span;
+    end_group = min(first_group + step.groups_per_span, groups);
   }
 
   __forceinline__ bool is_empty() const { return first_group >= end_group; }
@@ -44,10 +42,8 @@ struct TileWork {
   Int64 end_query = 0;
 
   Assignment assignment{};
-  int leaves = 0;
-  int leaves_in_group = 0;
-  int first_group = 0;
-  int end_group = 0;
+  unsigned first_group = 0;
+  unsigned end_group = 0;
 };
 
 }  // namespace numkiln::neighbors
