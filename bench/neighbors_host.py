@@ -40,6 +40,8 @@ def cpu_peers(machine: Machine, case: Case, threads: int) -> dict[str, Search]:
     peers: dict[str, Search] = {}
     if (faiss := optional_module("faiss")) and len(points) * len(queries) < 2e9:
         faiss.omp_set_num_threads(threads)
+        # By default it keeps the expanded form, which is several times faster, for larger searches.
+        faiss.cvar.distance_compute_blas_threshold = 0 if len(queries) > 1 else 2**30
         peers["FAISS"] = lambda: faiss.knn(queries, points, k)[1]
     if hasattr(native, "nanoflann"):
         peers["nanoflann"] = lambda: call_native(native.nanoflann)

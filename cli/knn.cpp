@@ -98,10 +98,13 @@ void find_neighbors(const KnnFlags& flags) {
   const double seconds = compute_with_progress(
       flags.result, [&](const Execution& execution) { found = search(flags, inputs, execution); });
 
-  if (flags.distances) write(*flags.distances, found.distances);
-  if (flags.offsets) write(*flags.offsets, found.offsets);
+  std::vector<io::Outgoing> files;
+  if (flags.result.output) files.push_back({*flags.result.output, found.indices});
+  if (flags.distances) files.push_back({*flags.distances, found.distances});
+  if (flags.offsets) files.push_back({*flags.offsets, found.offsets});
+  io::write_together(files);
   if (!flags.result.output) return print(found, flags.k);
-  write_and_report(flags.result, found.indices, seconds);
+  report_written(flags.result, found.indices, seconds);
 }
 
 }  // namespace numkiln::cli

@@ -24,12 +24,10 @@ double compute_with_progress(const ResultFlags& flags,
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void write_and_report(const ResultFlags& flags, const Array& result, double seconds) {
-  const std::string name = flags.output.value_or("");
-  write(name, result);
+void report_written(const ResultFlags& flags, const Array& result, double seconds) {
   if (!flags.json) {
-    std::cerr << concat("wrote ", result.shape(), " of ", result.dtype(), " to ", name,
-                        "; computed in ", format_seconds(seconds), "\n");
+    std::cerr << concat("wrote ", result.shape(), " of ", result.dtype(), " to ",
+                        flags.output.value_or(""), "; computed in ", format_seconds(seconds), "\n");
     return;
   }
   std::cout << Json::object({{"shape", Json::integers(result.shape())},
@@ -44,7 +42,8 @@ void deliver(const ResultFlags& flags, const std::function<Array(const Execution
   const double seconds = compute_with_progress(
       flags, [&](const Execution& execution) { result = compute(execution); });
   if (!flags.output) return print_array(std::cout, result);
-  write_and_report(flags, result, seconds);
+  write(*flags.output, result);
+  report_written(flags, result, seconds);
 }
 
 }  // namespace numkiln::cli

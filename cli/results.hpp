@@ -24,8 +24,8 @@ void check_result_flags(const ResultFlags& flags);
 double compute_with_progress(const ResultFlags& flags,
                              const std::function<void(const Execution&)>& compute);
 
-/// The flags have an output.
-void write_and_report(const ResultFlags& flags, const Array& result, double seconds);
+/// Tells of a result that is in the output file.
+void report_written(const ResultFlags& flags, const Array& result, double seconds);
 
 /// Computes a result; then prints it, or writes it and reports.
 void deliver(const ResultFlags& flags, const std::function<Array(const Execution&)>& compute);

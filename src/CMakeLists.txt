@@ -117,6 +117,7 @@ set(kernel_sources
   neighbors/cuda/halves.cuh
   neighbors/cuda/keys.cuh
   neighbors/cuda/least_keys.cuh
+  neighbors/cuda/least_keys_of_few.cuh
   neighbors/cuda/least_scores.cuh
   neighbors/cuda/lists.cuh
   neighbors/cuda/measure.cuh

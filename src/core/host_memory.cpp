@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
@@ -17,6 +18,8 @@ namespace {
 
 constexpr std::int64_t kHugePage = 2 * kMiB;
 constexpr std::int64_t kSmallestLarge = 2 * kHugePage;
+/// From here on, malloc may give memory back to the system as soon as it is freed.
+constexpr std::int64_t kSmallestSpare = 128 * kKiB;
 constexpr std::int64_t kLargestSpare = 64 * kMiB;
 
 struct Free {
@@ -24,19 +27,37 @@ struct Free {
 };
 using Block = std::unique_ptr<void, Free>;
 
-/// Large blocks that were freed, each starting with its capacity. The system would clear their
+/// Blocks that were freed, each starting with its capacity. The system would clear their
 /// pages before handing them out again, which takes a fifth as long as solving small systems into
 /// them. There is no lock, so a fork at any moment leaves them usable.
-std::array<std::atomic<void*>, 4> spare_blocks{};
+std::array<std::atomic<void*>, 12> spare_blocks{};
 std::atomic<std::size_t> next_spare{0};
+
+/// The smaller blocks have slots of their own, so that they do not push out the large ones.
+std::span<std::atomic<void*>> slots_for(std::int64_t capacity) {
+  constexpr std::size_t kLargeSlots = 4;
+  const std::span all(spare_blocks);
+  return capacity >= kSmallestLarge ? all.first(kLargeSlots) : all.subspan(kLargeSlots);
+}
+
+/// Near sizes share a capacity. It is 0 for a block that is not kept.
+std::int64_t spare_capacity_for(std::int64_t bytes) {
+  if (bytes < kSmallestSpare || bytes > kLargestSpare) return 0;
+  return round_up(bytes, bytes > kHugePage ? kHugePage : kSmallestSpare);
+}
 
 void keep_spare(Block block, std::int64_t capacity) {
   std::memcpy(block.get(), &capacity, sizeof capacity);
-  std::free(spare_blocks[next_spare++ % spare_blocks.size()].exchange(block.release()));
+  const std::span slots = slots_for(capacity);
+  for (std::atomic<void*>& slot : slots) {
+    void* empty = nullptr;
+    if (slot.compare_exchange_strong(empty, block.get())) return static_cast<void>(block.release());
+  }
+  std::free(slots[next_spare++ % slots.size()].exchange(block.release()));
 }
 
 Block take_spare(std::int64_t capacity) {
-  for (std::atomic<void*>& slot : spare_blocks) {
+  for (std::atomic<void*>& slot : slots_for(capacity)) {
     Block block(slot.exchange(nullptr));
     if (block && std::memcmp(block.get(), &capacity, sizeof capacity) == 0) return block;
     if (block) std::free(slot.exchange(block.release()));
@@ -63,10 +84,9 @@ class HostBuffer final : public detail::Buffer {
 }  // namespace
 
 std::shared_ptr<detail::Buffer> allocate_host(std::int64_t bytes) {
+  const std::int64_t spare_capacity = spare_capacity_for(bytes);
   // Faulting a large result in by 4 KiB pages takes longer than computing it.
-  const bool large = bytes >= kSmallestLarge;
-  const std::int64_t spare_capacity =
-      large && bytes <= kLargestSpare ? round_up(bytes, kHugePage) : 0;
+  const bool large = std::max(bytes, spare_capacity) >= kSmallestLarge;
   // Aligning by hand keeps malloc's fast path for small blocks, which aligned_alloc lacks.
   const auto alignment = static_cast<std::size_t>(large ? kHugePage : kCacheLine);
   const auto size = static_cast<std::size_t>(std::max(bytes, spare_capacity));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <new>
 #include <string>
 
@@ -92,15 +93,21 @@ Array read(const std::filesystem::path& path, const ReadOptions& options) {
   }
 }
 
-void write(const std::filesystem::path& path, const Array& array) {
-  const io::Format& format = io::format_of(path, io::Action::kWrite);
-  if (array.device() != Device::cpu()) {
-    throw DeviceError(concat("write: the array must be on the cpu, but is on ", array.device(),
-                             "; bring it over with asarray"));
+void io::write_together(std::span<const Outgoing> files) {
+  std::deque<Output> outputs;
+  for (const auto& [path, array] : files) {
+    const Format& format = format_of(path, Action::kWrite);
+    if (array.device() != Device::cpu()) {
+      throw DeviceError(concat("write: the array must be on the cpu, but is on ", array.device(),
+                               "; bring it over with asarray"));
+    }
+    format.write(array, outputs.emplace_back(path));
   }
-  io::Output output(path);
-  format.write(array, output);
-  output.commit();
+  for (Output& output : outputs) output.commit();
+}
+
+void write(const std::filesystem::path& path, const Array& array) {
+  io::write_together(std::array{io::Outgoing{path, array}});
 }
 
 }  // namespace numkiln

@@ -3,6 +3,8 @@ target_sources(numkiln_private PRIVATE
   clouds.cpp
   costs.cpp
   cpu/build_tree.cpp
+  cpu/cull.cpp
+  cpu/narrow.cpp
   cpu/prepare_rows.cpp
   cpu/scan.cpp
   cpu/search_tree.cpp

@@ -3,6 +3,7 @@
 // What the CPU and CUDA each provide. All arrays are row-major, and on the device of the context.
 
 #include <optional>
+#include <vector>
 
 #include "neighbors/request.hpp"
 #include "neighbors/space.hpp"
@@ -41,6 +42,8 @@ struct Tree {
   Array boxes;
   /// The least index in each box, so that ties can be pruned.
   Array least_indices;
+  /// Whether the points in a lowest node are in any order, so that its leaves have one box.
+  bool is_coarse = false;
 };
 
 /// The points in half precision, for the filter on a GPU.
@@ -57,6 +60,22 @@ struct Search {
   Ranges runs;
   Int64 largest_run = 0;
 };
+
+/// Some of the points, in their order.
+struct Subset {
+  Array rows;
+  /// Of each among all points, on the host.
+  std::vector<Int64> indices;
+};
+
+/// A small part of one cloud that holds the k nearest of every query, if finding it is faster than
+/// building a tree of all.
+std::optional<Subset> narrow(cpu::Context& context, const Space& space, const Array& rows,
+                             const Array& queries, Int64 k);
+inline std::optional<Subset> narrow(cuda::Context&, const Space&, const Array&, const Array&,
+                                    Int64) {
+  return std::nullopt;
+}
 
 /// Fills `to` with the rows of `from`, normalised or wrapped. An invalid row stays invalid.
 void prepare_rows(cpu::Context& context, const Space& space, const void* box, const Array& from,

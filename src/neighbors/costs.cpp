@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "neighbors/cpu/tree_layout.hpp"
 #include "neighbors/filters.hpp"
 
 namespace numkiln::neighbors {
@@ -39,7 +40,7 @@ constexpr Rates kCore{.scan_start = 0,
                       .leaf = 18e-9,
                       .found = 8e-9,
                       .insertion = 35e-9};
-constexpr Rates kGpu{.scan_start = 30e-6,
+constexpr Rates kGpu{.scan_start = 10e-6,
                      .tree_start = 30e-6,
                      .read = 5e-12,
                      .split = 5e-12,
@@ -54,6 +55,12 @@ constexpr Rates kGpu{.scan_start = 30e-6,
 /// A core waits longer for the leaves of a larger tree, up to a point.
 constexpr double kCachedBytes = 12e6;
 constexpr double kLongestWait = 6;
+/// Narrowing takes as long as so many levels of a build, and then some time for each query.
+constexpr double kNarrowingLevels = 2;
+constexpr double kNarrowingQuerySeconds = 1e-6;
+/// The upper splits of a tree have few tasks for the cores.
+constexpr double kSerialShareOfBuild = 0.25;
+
 /// Each sort of a GPU's build, however few points it has.
 constexpr double kGpuSortSeconds = 80e-6;
 /// Fewer queries than this leave part of a GPU idle while they walk a tree.
@@ -83,13 +90,33 @@ double total_seconds(const Workload& work, NeighborMethod method, DeviceKind kin
 
 }  // namespace
 
+bool narrowing_pays(const Workload& work) {
+  // With fewer points for each neighbour sought, too many survive. The grid has three axes.
+  return work.clouds == 1 && work.space.dimension <= 3 && !work.space.prepares_rows() &&
+         work.queries * work.k > 0 && work.points >= std::max(32768.0, 128 * work.queries * work.k);
+}
+
+Int64 finest_range(const Space& space, double points, double queries) {
+  // A split costs a point as much as meeting some dozens of queries does.
+  const double worth = 48 * points / (queries * std::pow(1.5, std::min(space.dimension, 64)) + 1);
+  const double node = 1 << TreeLayout::shift_of(0);
+  return static_cast<Int64>(worth < node / 2 ? kLeaf
+                                             : std::clamp(worth, node, node * TreeLayout::kFan));
+}
+
 double build_seconds(const Workload& work, NeighborMethod method, DeviceKind kind) {
   if (method == NeighborMethod::kScan) return 0;
   const Rates& rates = rates_of(kind);
-  const double levels = std::log2(2 + work.points / kLeaf);
-  const double sorts = kind == DeviceKind::kCpu ? 0 : std::max(std::ceil((levels - 5.1) / 4), 0.0);
-  return rates.tree_start + sorts * kGpuSortSeconds +
-         work.clouds * work.points * levels * (width_of(work.space) + 1) * rates.split;
+  const double per_level = work.clouds * work.points * (width_of(work.space) + 1) * rates.split;
+  if (kind != DeviceKind::kCpu) {
+    const double levels = std::log2(2 + work.points / kLeaf);
+    const double sorts = std::max(std::ceil((levels - 5.1) / 4), 0.0);
+    return rates.tree_start + sorts * kGpuSortSeconds + levels * per_level;
+  }
+  if (narrowing_pays(work))
+    return kNarrowingLevels * per_level + work.queries * kNarrowingQuerySeconds;
+  const auto finest = static_cast<double>(finest_range(work.space, work.points, work.queries));
+  return rates.tree_start + (1 + std::log2(1 + work.points / finest)) * per_level;
 }
 
 double search_seconds(const Workload& work, NeighborMethod method, DeviceKind kind) {
@@ -125,7 +152,10 @@ runtime::Estimate estimate(const Workload& work, NeighborMethod method) {
     return total_seconds(work, choose_method(work, method, kind), kind);
   };
   const double row_bytes = 4 * width_of(work.space);
-  return {on(DeviceKind::kCpu), on(DeviceKind::kCuda),
+  const NeighborMethod on_cpu = choose_method(work, method, DeviceKind::kCpu);
+  const double serial =
+      kSerialShareOfBuild * build_seconds(work, on_cpu, DeviceKind::kCpu) / work.clouds;
+  return {on(DeviceKind::kCpu), serial, on(DeviceKind::kCuda),
           work.clouds * (work.points * row_bytes + work.queries * (row_bytes + 12 * work.k))};
 }
 

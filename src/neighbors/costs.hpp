@@ -18,6 +18,13 @@ struct Workload {
   double k;
 };
 
+// How much of its tree a search on the CPU builds.
+
+/// Whether to leave out most points first (see `narrow`).
+bool narrowing_pays(const Workload& work);
+/// Ranges of so many points are not split.
+Int64 finest_range(const Space& space, double points, double queries);
+
 /// The seconds of one core, or of a GPU. `method` is kScan or kTree.
 double build_seconds(const Workload& work, NeighborMethod method, DeviceKind kind);
 double search_seconds(const Workload& work, NeighborMethod method, DeviceKind kind);

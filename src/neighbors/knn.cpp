@@ -22,9 +22,20 @@ Neighbors build_and_search(const Array& points, const Partition& clouds, const Q
       choose_device(work, options.method, options.execution.device, points.device());
 
   runtime::Errand errand(kName, options.execution, points.device(), device);
-  const Searcher searcher(errand, space, errand.bring(points, dtype), clouds,
-                          choose_method(work, options.method, device.kind()), work.queries);
-  return searcher.nearest(errand, queries, options.k, options.max_distance);
+  const NeighborMethod method = choose_method(work, options.method, device.kind());
+  const Array rows = errand.bring(points, dtype);
+  if (method == NeighborMethod::kTree && queries != nullptr && points.rank() == 2 &&
+      !options.batch) {
+    const Queries brought{errand.bring(queries->rows, dtype), queries->runs};
+    const std::optional<Subset> subset = errand.run(
+        [&](auto& context) { return narrow(context, space, rows, brought.rows, options.k); });
+    const Partition searched = subset ? Partition(1, std::ssize(subset->indices)) : clouds;
+    return Searcher(errand, space, subset ? subset->rows : rows, searched, method, work.queries)
+        .nearest(errand, &brought, options.k, options.max_distance,
+                 subset ? subset->indices.data() : nullptr);
+  }
+  return Searcher(errand, space, rows, clouds, method, work.queries)
+      .nearest(errand, queries, options.k, options.max_distance);
 }
 
 }  // namespace

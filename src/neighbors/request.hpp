@@ -64,6 +64,8 @@ struct Request {
   Finish finish;
   /// Whether indices count through all clouds.
   bool global_indices;
+  /// On the CPU, the index to report for each point, or null.
+  const Int64* renumbering;
 
   /// `query` must be one of `run`.
   [[nodiscard]] constexpr Assignment assignment(Int64 run, Int64 query) const {

@@ -59,11 +59,12 @@ void Searcher::adopt(runtime::Context& context) const {
 }
 
 Neighbors Searcher::nearest(runtime::Errand& errand, const Queries* queries, Int64 k,
-                            double max_distance) const {
+                            double max_distance, const Int64* renumbering) const {
   Pending pending = begin(errand, queries, max_distance);
   Request& request = pending.search.request;
   pending.shape.push_back(k);
   request.k = k;
+  request.renumbering = renumbering;
   request.distances = errand.add_result(points_.space.dtype, pending.shape).mutable_data();
   request.indices = errand.add_result(DType::kInt64, pending.shape).mutable_data<Int64>();
   run(errand, pending.search, 0, 1);

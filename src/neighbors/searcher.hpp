@@ -21,8 +21,9 @@ class Searcher {
 
   // With null for `queries`, each point searches for the others.
 
-  Neighbors nearest(runtime::Errand& errand, const Queries* queries, Int64 k,
-                    double max_distance) const;
+  /// `renumbering` is as in Request.
+  Neighbors nearest(runtime::Errand& errand, const Queries* queries, Int64 k, double max_distance,
+                    const Int64* renumbering = nullptr) const;
   NeighborLists within(runtime::Errand& errand, const Queries* queries, double radius,
                        Int64 limit) const;
 

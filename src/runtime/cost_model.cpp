@@ -18,7 +18,7 @@ constexpr double kTransferBytesPerSecond = 25e9;
 constexpr double kGpuStartSeconds = 0.3;
 
 // Sending, fetching and waiting, however little moves.
-constexpr double kRoundTripSeconds = 40e-6;
+constexpr double kRoundTripSeconds = 25e-6;
 constexpr double kThreadWakeSeconds = 50e-6;
 
 std::atomic<bool> ends_after_one_call{false};
@@ -44,8 +44,10 @@ bool gpu_is_faster(const Cost& cost, int cpu_cores) {
 }
 
 bool gpu_ends_sooner(const Estimate& estimate, int cpu_cores) {
-  const double cpu_seconds = std::min(estimate.one_core_seconds,
-                                      kThreadWakeSeconds + estimate.one_core_seconds / cpu_cores);
+  const double cpu_seconds =
+      std::min(estimate.one_core_seconds,
+               kThreadWakeSeconds + estimate.serial_seconds +
+                   (estimate.one_core_seconds - estimate.serial_seconds) / cpu_cores);
   const double transfer_seconds =
       estimate.bytes / std::min(cpu_cores * kCoreBytesPerSecond, kTransferBytesPerSecond);
   const double start_seconds = ends_after_one_call ? kGpuStartSeconds : 0;

@@ -26,6 +26,8 @@ bool gpu_is_faster(const Cost& cost, int cpu_cores);
 /// The times of work that gives the same bits on every device.
 struct Estimate {
   double one_core_seconds = 0;
+  /// The part of that which more cores do not shorten.
+  double serial_seconds = 0;
   /// With the arrays on the GPU already.
   double gpu_seconds = 0;
   /// Of all inputs and results.

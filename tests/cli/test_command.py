@@ -124,7 +124,9 @@ def test_the_demo_checks_each_operation_on_each_device(numkiln):
     rows = [line.split() for line in numkiln("demo").stdout.splitlines()[1:]]
     devices = [str(device) for device in nk.devices()]
     solvers = [device for device in devices if not device.startswith("opencl")]
-    expected = {(name, d, "ok") for name in ("solve", "lu_factor", "lu_solve") for d in solvers}
+    expected = {
+        (name, d, "ok") for name in ("solve", "lu_factor", "lu_solve", "knn") for d in solvers
+    }
     expected |= {(name, d, "ok") for name in ("evaluate", "distance") for d in devices}
     assert {(row[0], row[1], row[-1]) for row in rows} == expected
 

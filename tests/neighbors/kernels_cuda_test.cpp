@@ -36,7 +36,8 @@ TEST(NeighborKernels, CompileCleanly) {
           search_tree_kernel(space, list, even ? 3 : kMostLevels, even).spec,
           find_frame_kernel(space).spec, round_rows_kernel(space).spec,
           least_scores_kernel(space, index == 3 ? 1 : 1000, scores).kernel.spec,
-          least_keys_kernel(space, index == 3 ? 1 : 1000, nullptr).kernel.spec,
+          least_keys_kernel(space, 1, nullptr).kernel.spec,
+          least_keys_kernel(space, index == 3 ? 32 : 1000, nullptr).kernel.spec,
           search_groups_kernel(space, list, even ? Minima::kKeys : Minima::kNone, nullptr).spec,
           search_groups_kernel(space, list, scores, nullptr).spec}) {
       expect_clean(spec, gpu);

@@ -72,6 +72,11 @@ TEST_P(NeighborProperties, AnyDimension) {
           device(), 2);
     check(make_scene(dtype(), dimension, 300 + 9000 / dimension, 5, Spread::kOutliers, random),
           device(), 9);
+    // One to three queries take paths of their own.
+    for_each_spread(dimension, [&](Spread spread, workloads::Random& own) {
+      check(make_scene(dtype(), dimension, 300 + 9000 / dimension, 1 + own.below(3), spread, own),
+            device(), 3);
+    });
   }
 }
 
@@ -163,6 +168,18 @@ TEST_P(NeighborProperties, DistancesAreThoseOfTheTextbook) {
       }
     }
   }
+}
+
+/// On the CPU, these leave out most points, or the lowest splits of the tree.
+TEST_P(NeighborProperties, FewQueriesAmongManyPoints) {
+  for_each_spread(12, [&](Spread spread, workloads::Random& random) {
+    Scene scene = make_scene(dtype(), 1 + random.below(3), 33'000 + random.below(999),
+                             1 + random.below(30), spread, random);
+    scene.metric = static_cast<Metric>(random.below(3));
+    const std::int64_t k = 1 + random.below(4);
+    ASSERT_TRUE(
+        agrees(scene.knn(device(), NeighborMethod::kTree, k), rank_by_definition(scene, k)));
+  });
 }
 
 /// Deep enough for several sorts on a GPU, and for threads to share the build and the points.

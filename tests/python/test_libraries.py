@@ -237,3 +237,44 @@ def test_any_dlpack_array_is_read_and_only_a_writable_one_is_written():
     assert_allclose(nk.solve(Stranger(M), frozen).numpy(), X, rtol=1e-6)
     with pytest.raises(nk.ArgumentError, match="out must be writable"):
         nk.solve(M, B.copy(), out=frozen)
+
+
+@pytest.mark.parametrize("where", [None, "cpu", "auto"])
+def test_neighbours_are_of_the_kind_and_on_the_device_that_came(convert, where):
+    points = convert(np.float32([[0], [1], [3], [7]]))
+    batch = convert(np.int32([0, 0, 1, 1]))
+    index = nk.NeighborIndex(points, batch=batch, device=where)
+    searches = [
+        (nk.knn(points, batch=batch, device=where), [1, 0, 3, 2]),
+        (index.query(), [1, 0, 3, 2]),
+        (index.query(points, query_batch=[0, 0, 0, 1]), [0, 1, 1, 3]),
+        (index.within(radius=2), [1, 0]),
+        (index.within(radius=0.5), []),
+    ]
+    for found, expected in searches:
+        for result in found:
+            assert type(result) is type(points)
+            assert result.__dlpack_device__() == points.__dlpack_device__()
+        assert to_numpy(found.indices).ravel().tolist() == expected
+
+
+def test_a_search_detaches(torch):
+    points = torch.tensor([[0.0], [2.0]], requires_grad=True)
+    for found in (nk.knn(points * 2), nk.NeighborIndex(points * 2).query(points[:1] + 8, k=1)):
+        assert not found.distances.requires_grad
+        assert found.distances[0, 0] == 4
+
+
+def test_a_search_follows_the_current_stream(torch, gpu):
+    points = torch.zeros(50_000, 3, device=gpu)
+    final = torch.rand(50_000, 3, device=gpu)
+    index = nk.NeighborIndex(final)
+    expected = index.query(k=2).indices
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for method in ("scan", "tree"):
+            points.zero_()
+            torch.cuda._sleep(20_000_000)
+            points.copy_(final)
+            assert torch.equal(nk.knn(points, k=2, method=method).indices, expected)
+        assert torch.equal(index.query(k=2).indices, expected)

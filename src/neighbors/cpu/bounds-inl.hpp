@@ -31,23 +31,23 @@ void for_each_block(cpu::Context& context, const Ranges& clouds, int shift, cons
   });
 }
 
-template <int Count, class Number>
-HWY_INLINE Number least_of(const void* numbers) {
+template <class Number>
+HWY_INLINE Number least_of(const void* numbers, Int64 count) {
   const hn::ScalableTag<Number> d;
   const auto* const first = static_cast<const Number*>(numbers);
   auto least = hn::LoadU(d, first);
-  for (int at = kLanes<Number>; at < Count; at += kLanes<Number>) {
+  for (int at = kLanes<Number>; at < count; at += kLanes<Number>) {
     least = hn::Min(least, hn::LoadU(d, first + at));
   }
   return hn::GetLane(hn::MinOfLanes(d, least));
 }
 
 /// Leaves out what lies at infinity, which is no point.
-template <int Count, class T>
-HWY_INLINE T greatest_of(const T* numbers) {
+template <class T>
+HWY_INLINE T greatest_of(const T* numbers, Int64 count) {
   const Reals<T> d;
   auto greatest = hn::Set(d, -kInfinity<T>);
-  for (int at = 0; at < Count; at += kLanes<T>) {
+  for (int at = 0; at < count; at += kLanes<T>) {
     const auto next = hn::LoadU(d, numbers + at);
     greatest =
         hn::IfThenElse(hn::Eq(next, hn::Set(d, kInfinity<T>)), greatest, hn::Max(greatest, next));
@@ -71,20 +71,21 @@ class NodeBounds {
     std::fill_n(least_, kFan, kNobody);
   }
 
-  void bound_leaf(Int64 child, const T* planes, Int64 stride) {
+  /// Bounds `count` points, a multiple of a leaf.
+  void bound_points(Int64 child, const T* planes, Int64 stride, Int64 count) {
     for (int axis = 0; axis < dimension_; ++axis) {
-      low_[axis * kFan + child] = least_of<kLeaf, T>(planes + axis * stride);
-      high_[axis * kFan + child] = greatest_of<kLeaf>(planes + axis * stride);
+      low_[axis * kFan + child] = least_of<T>(planes + axis * stride, count);
+      high_[axis * kFan + child] = greatest_of(planes + axis * stride, count);
     }
-    least_[child] = least_of<kLeaf, Id<T>>(planes + dimension_ * stride);
+    least_[child] = least_of<Id<T>>(planes + dimension_ * stride, count);
   }
 
   void bound_node(Int64 child, const NodeBounds& inner) {
     for (int axis = 0; axis < dimension_; ++axis) {
-      low_[axis * kFan + child] = least_of<kFan, T>(inner.low_ + axis * kFan);
-      high_[axis * kFan + child] = greatest_of<kFan>(inner.high_ + axis * kFan);
+      low_[axis * kFan + child] = least_of<T>(inner.low_ + axis * kFan, kFan);
+      high_[axis * kFan + child] = greatest_of(inner.high_ + axis * kFan, kFan);
     }
-    least_[child] = least_of<kFan, Id<T>>(inner.least_);
+    least_[child] = least_of<Id<T>>(inner.least_, kFan);
   }
 
  private:
@@ -108,11 +109,13 @@ void bound_nodes(cpu::Context& context, const PointSet& points, const TreeLayout
         context, points.clouds, shift, [&](Int64 cloud, Int64 first, Int64 count) HWY_ATTR {
           NodeBounds<T> node(tree, dimension, layout.first_node(cloud, level) + (first >> shift));
           node.clear();
+          const T* const first_point = planes + layout.first_place(cloud) + first;
+          if (level == 0 && tree.is_coarse)
+            return node.bound_points(0, first_point, layout.plane_stride, round_up(count, kLeaf));
           for (Int64 child = 0; child << child_shift < count; ++child) {
             const Int64 number = (first >> child_shift) + child;
             if (level == 0) {
-              node.bound_leaf(child, planes + layout.first_place(cloud) + number * kLeaf,
-                              layout.plane_stride);
+              node.bound_points(child, first_point + child * kLeaf, layout.plane_stride, kLeaf);
             } else {
               node.bound_node(child,
                               {tree, dimension, layout.first_node(cloud, level - 1) + number});

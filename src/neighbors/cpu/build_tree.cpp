@@ -6,6 +6,7 @@
 #include <bit>
 #include <vector>
 
+#include "neighbors/costs.hpp"
 #include "neighbors/cpu/tree_layout.hpp"
 #include "runtime/cpu/context.hpp"
 #include "runtime/cpu/simd.hpp"
@@ -164,14 +165,6 @@ namespace {
 
 HWY_EXPORT(fill_tree);
 
-/// A split costs a point about as much as meeting a few queries does, so few queries are better
-/// off with the lowest levels unsorted.
-Int64 finest_range(const PointSet& points, double queries) {
-  const double reach = std::pow(1.5, points.space.dimension);
-  const double each = static_cast<double>(points.largest_cloud) / (queries * reach + 1);
-  return static_cast<Int64>(std::clamp<double>(4 * each, kLeaf, 1 << TreeLayout::shift_of(1)));
-}
-
 }  // namespace
 
 Tree build_tree(cpu::Context& context, const PointSet& points, double queries) {
@@ -184,7 +177,9 @@ Tree build_tree(cpu::Context& context, const PointSet& points, double queries) {
       context.allocate(space.dtype, {(space.dimension + 1) * layout.plane_stride + kLeaf});
   tree.boxes = context.allocate(space.dtype, {layout.nodes, 2, space.dimension, TreeLayout::kFan});
   tree.least_indices = context.allocate(id_type, {layout.nodes, TreeLayout::kFan});
-  HWY_DYNAMIC_DISPATCH(fill_tree)(context, points, layout, tree, finest_range(points, queries));
+  const Int64 finest = finest_range(space, static_cast<double>(points.largest_cloud), queries);
+  tree.is_coarse = finest > kLeaf;
+  HWY_DYNAMIC_DISPATCH(fill_tree)(context, points, layout, tree, finest);
   return tree;
 }
 

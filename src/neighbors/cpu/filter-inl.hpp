@@ -51,6 +51,12 @@ class Filter {
     return known.score;
   }
 
+  /// Likely above the cutoff for a point with this score.
+  [[nodiscard]] T with_room(Int64 query, T score) const {
+    return score + static_cast<T>(margin_.score_error) *
+                       (24 * cutoffs_[query].half_norm + 8 * std::abs(score));
+  }
+
  private:
   struct Cutoff {
     T half_norm = 0;

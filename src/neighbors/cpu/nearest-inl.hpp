@@ -132,6 +132,8 @@ class Nearest {
     }
     for (; at < count_; ++at) distances[at] = distance_of(keys_[at], request.finish);
     std::transform(ids_, ids_ + count_, indices, [base](Id<T> id) { return base + id; });
+    for (at = 0; request.renumbering != nullptr && at < count_; ++at)
+      indices[at] = request.renumbering[indices[at]];
     for (at = count_; at < assignment.results; ++at) {
       distances[at] = kInfinity<T>;
       indices[at] = -1;

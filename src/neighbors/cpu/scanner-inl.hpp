@@ -14,10 +14,16 @@
 
 #include "core/host_memory.hpp"
 #include "neighbors/cpu/filter-inl.hpp"
+#include "neighbors/cpu/in_place-inl.hpp"
 #include "neighbors/cpu/lists-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::neighbors::HWY_NAMESPACE {
+
+/// In place of a filter, where the scores are the keys.
+inline constexpr std::nullptr_t kNoFilter = nullptr;
+template <class AnyFilter>
+inline constexpr bool kFilters = !std::is_null_pointer_v<AnyFilter>;
 
 template <class KeysOfSpace>
 class Scanner {
@@ -45,18 +51,18 @@ class Scanner {
     Int64 filters_from = first_filtered(begin, end, lists.size());
     for (Int64 first = begin; first < end; first += tile_points_) {
       const Int64 count = std::min(end - first, tile_points_);
-      const Int64 done = lists.size() == 1 ? scan_in_place(first, count, lists[0]) : 0;
+      const Int64 done = scan_in_place(first, count, lists);
       if (done == count) continue;
       tile_.load(cloud, first + done, count - done);
       if (first < filters_from) {
-        score_tile<false>(keys_, queries_, lists, nullptr);
+        score_tile(keys_, queries_, lists, kNoFilter);
       } else if constexpr (kHasFilter) {
         if (!filter)
           filter.emplace(space_, cloud + begin * space_.dimension, end - begin, queries_,
                          lists.size());
         tile_.centre(filter->origin());
         survivors_ = 0;
-        score_tile<true>(Products<T>{}, filter->rows(), lists, &*filter);
+        score_tile(Products<T>{}, filter->rows(), lists, *filter);
         const Int64 fair = tile_points_ / kPairsPerSurvivor + (first == begin ? 4 * kFewWanted : 1);
         // The lists may get tighter, so try again after twice as many points.
         if (survivors_ > lists.size() * fair) filters_from = 2 * (first + tile_points_) - begin;
@@ -70,6 +76,7 @@ class Scanner {
   /// Measuring a survivor takes about as long as the filter saves on so many pairs.
   static constexpr Int64 kPairsPerSurvivor = 12 * kLanes<T>;
   static constexpr Int64 kFewWanted = 2;
+  static constexpr int kFewQueries = 3;
   /// Fewer queries do not make up for centring the points.
   static constexpr Int64 kLeastFilteredQueries = 12;
 
@@ -82,19 +89,35 @@ class Scanner {
     return begin + std::min(request_.k, end) * kPairsPerSurvivor;
   }
 
-  /// Returns how many of the points it has scanned.
-  Int64 scan_in_place(Int64 first, Int64 count, Nearest<T>& list) {
-    // A maximum would lose the NaN of an invalid point.
-    if (space_.norm() == Norm::kMaximum) return 0;
+  /// For very few queries. Returns how many of the points it has scanned.
+  Int64 scan_in_place(Int64 first, Int64 count, Lists<T>& lists) {
+    const int dimension = space_.dimension;
+    const T* const rows = cloud_ + first * dimension;
     const Int64 whole = count / kBlockPoints<T> * kBlockPoints<T>;
-    HWY_ALIGN T least[kLanes<T>];
-    if (!tile_.score_in_place(keys_, cloud_, first, whole, queries_, scores_, least)) return 0;
-    harvest<false>(0, list, nullptr, scores_, least);
+    tile_.stand_for(first, whole);
+    HWY_ALIGN T least[kFewQueries][kLanes<T>];
+    if constexpr (kHasFilter) {
+      if (lists.size() <= kFewQueries && AnyOrder<T>::suits(space_)) {
+        AnyOrder<T> filter(space_);
+        for (Int64 q = 0; q < lists.size(); ++q) {
+          if (!filter.score(rows, whole, queries_ + q * dimension, scores_ + q * whole, least[q]))
+            return 0;
+        }
+        for (Int64 q = 0; q < lists.size(); ++q)
+          harvest(q, lists[q], filter, scores_ + q * whole, least[q]);
+        return whole;
+      }
+    }
+    if (lists.size() > 1 || space_.norm() == Norm::kMaximum ||
+        !keys_in_place(keys_, dimension, rows, whole, queries_, scores_, least[0])) {
+      return 0;
+    }
+    harvest(0, lists[0], kNoFilter, scores_, least[0]);
     return whole;
   }
 
-  template <bool Filters, class Step>
-  void score_tile(Step step, const T* rows, Lists<T>& lists, Filter<T>* filter) {
+  template <class Step, class AnyFilter>
+  void score_tile(Step step, const T* rows, Lists<T>& lists, AnyFilter& filter) {
     HWY_ALIGN T least[kQueries * kLanes<T>];
     for (Int64 first = 0; first < lists.size();) {
       const int count = lists.size() - first >= kQueries ? kQueries : 1;
@@ -104,40 +127,40 @@ class Scanner {
         tile_.template score<1>(step, rows + first * space_.dimension, scores_, least);
       }
       for (int q = 0; q < count; ++q, ++first) {
-        harvest<Filters>(first, lists[first], filter, scores_ + q * tile_.width(),
-                         least + q * kLanes<T>);
+        harvest(first, lists[first], filter, scores_ + q * tile_.width(), least + q * kLanes<T>);
       }
     }
   }
 
   /// The highest score that the list could use.
-  template <bool Filters>
-  HWY_INLINE T cutoff(Int64 query, const Nearest<T>& list, Filter<T>* filter) const {
-    if constexpr (Filters) return filter->cutoff(query, list.worst_key());
+  template <class AnyFilter>
+  HWY_INLINE T cutoff(Int64 query, const Nearest<T>& list, AnyFilter& filter) const {
+    if constexpr (kFilters<AnyFilter>) return filter.cutoff(query, list.worst_key());
     if (list.would_take(list.worst_key(), tile_.first_id())) return list.worst_key();
     // A tie with any of these points is lost, which spares a look at every duplicate.
     return list.worst_key() == 0 ? -1
                                  : std::bit_cast<T>(std::bit_cast<Id<T>>(list.worst_key()) - 1);
   }
 
-  template <bool Filters>
-  HWY_INLINE void harvest(Int64 query, Nearest<T>& list, Filter<T>* filter, const T* scores,
+  template <class AnyFilter>
+  HWY_INLINE void harvest(Int64 query, Nearest<T>& list, AnyFilter& filter, const T* scores,
                           const T* least) {
     const Reals<T> d;
     if (list.is_closed()) return;
-    T high = cutoff<Filters>(query, list, filter);
+    T high = cutoff(query, list, filter);
     if (hn::AllFalse(d, hn::Le(hn::Load(d, least), hn::Set(d, high)))) return;
     T low = -kInfinity<T>;
     // An empty list first takes a few that fill it, and so need not look at most of the others.
     if (const Int64 needed = list.needed_to_fill(); needed > 0 && needed <= kLanes<T>) {
-      const T enough = needed == 1 ? hn::GetLane(hn::MinOfLanes(d, hn::Load(d, least)))
-                                   : key_at(least, kLanes<T>, static_cast<int>(needed - 1));
-      sweep<Filters>(query, list, scores, low, std::min(enough, high));
+      T enough = needed == 1 ? hn::GetLane(hn::MinOfLanes(d, hn::Load(d, least)))
+                             : key_at(least, kLanes<T>, static_cast<int>(needed - 1));
+      if constexpr (kFilters<AnyFilter>) enough = filter.with_room(query, enough);
+      sweep<kFilters<AnyFilter>>(query, list, scores, low, std::min(enough, high));
       list.settle();
       low = enough;
-      high = cutoff<Filters>(query, list, filter);
+      high = cutoff(query, list, filter);
     }
-    if (low < high) sweep<Filters>(query, list, scores, low, high);
+    if (low < high) sweep<kFilters<AnyFilter>>(query, list, scores, low, high);
   }
 
   /// Offers the points that score above `low` and at most `high`.

@@ -35,6 +35,7 @@ class Walker {
         planes_(tree.coordinates.data<T>()),
         boxes_(tree.boxes.data<T>()),
         least_(tree.least_indices.data<Id<T>>()),
+        is_coarse_(tree.is_coarse),
         own_row_(dimension()) {
     const Int64 capacity =
         Nearest<T>::capacity(request, std::min(request.k, points.largest_cloud), kLeaf);
@@ -65,6 +66,7 @@ class Walker {
 
   void enter(const Assignment& assignment) {
     cloud_planes_ = planes_ + layout_.first_place(assignment.cloud);
+    cloud_points_ = assignment.points;
     root_level_ = TreeLayout::root_level(assignment.points);
     for (int level = 0; level <= root_level_; ++level) {
       first_nodes_[level] = layout_.first_node(assignment.cloud, level);
@@ -99,6 +101,7 @@ class Walker {
     const Reals<T> d;
     const Ids<T> di;
     constexpr int kVectors = kFan / kStep;
+    if (level == 0 && is_coarse_) return visit_all_leaves(node, query, nearest);
     const Int64 slot = first_nodes_[level] + node;
     const T* const low = boxes_ + slot * 2 * dimension() * kFan;
     const T* const high = low + dimension() * kFan;
@@ -131,13 +134,21 @@ class Walker {
       const Int64 child = code & (kFan - 1);
       if (!nearest.would_take(bounds[child], least_[slot * kFan + child])) continue;
       if (level == 0) {
-        visit_leaf(cloud_planes_ + (node * kFan + child) * kLeaf, query, nearest);
+        visit_leaf<true>(cloud_planes_ + (node * kFan + child) * kLeaf, query, nearest);
       } else {
         visit_node(level - 1, node * kFan + child, query, nearest);
       }
     }
   }
 
+  void visit_all_leaves(Int64 node, const T* query, Nearest<T>& nearest) const {
+    const Int64 end = std::min((node + 1) * kFan * kLeaf, cloud_points_);
+    for (Int64 first = node * kFan * kLeaf; first < end; first += kLeaf)
+      visit_leaf<false>(cloud_planes_ + first, query, nearest);
+  }
+
+  /// `Promising`: whether some point is likely to be taken.
+  template <bool Promising>
   HWY_INLINE void visit_leaf(const T* leaf, const T* query, Nearest<T>& nearest) const {
     const Reals<T> d;
     constexpr int kVectors = std::min(kLeaf / kStep, 4);
@@ -151,7 +162,10 @@ class Walker {
           keys[v] = keys_.add(keys[v], coordinate, hn::Load(d, plane + v * kStep), axis);
         }
       }
-      nearest.offer(keys, plane);
+      V least = keys[0];
+      for (int v = 1; v < kVectors; ++v) least = hn::Min(least, keys[v]);
+      if (Promising || !hn::AllFalse(d, hn::Le(least, hn::Set(d, nearest.worst_key()))))
+        nearest.offer(keys, plane);
     }
     nearest.tidy();
   }
@@ -163,9 +177,11 @@ class Walker {
   const T* planes_;
   const T* boxes_;
   const Id<T>* least_;
+  bool is_coarse_;
 
   // Of the current cloud.
   const T* cloud_planes_ = nullptr;
+  Int64 cloud_points_ = 0;
   int root_level_ = 0;
   Int64 first_nodes_[TreeLayout::kMostLevels] = {};
 

@@ -74,36 +74,11 @@ class Tile {
       std::copy_n(block(at), kBlock, present_ + at);
   }
 
-  /// Scores whole blocks of rows for one query where they lie, which takes less than loading them.
-  /// Returns false if a key is not finite, since that may be the key of an invalid point.
-  template <class Step>
-  HWY_NOINLINE bool score_in_place(Step step, const T* cloud, Int64 first, Int64 count,
-                                   const T* HWY_RESTRICT query, T* HWY_RESTRICT scores,
-                                   T* HWY_RESTRICT least) {
-    const Reals<T> d;
+  /// Stands for whole blocks of valid points that were scored without loading them.
+  void stand_for(Int64 first, Int64 count) {
     first_id_ = static_cast<Id<T>>(first);
     width_ = static_cast<int>(count);
     is_whole_ = true;
-    auto lowest = hn::Set(d, kInfinity<T>);
-    auto poison = hn::Zero(d);
-    const auto score_all = [&](int dimension) HWY_ATTR __attribute__((always_inline)) {
-      for (Int64 at = 0; at < count; at += kBlock) {
-        hn::Vec<Reals<T>> keys[kBlockVectors];
-        for (auto& key : keys) key = hn::Zero(d);
-        for_each_axis<kBlockVectors>(
-            cloud + (first + at) * dimension, dimension,
-            [&](int v, int axis, auto points)
-                HWY_ATTR { keys[v] = step.add(keys[v], hn::Set(d, query[axis]), points, axis); });
-        for (int v = 0; v < kBlockVectors; ++v) {
-          hn::Store(keys[v], d, scores + at + v * kLanes<T>);
-          lowest = hn::Min(lowest, keys[v]);
-          poison = hn::Or(poison, hn::Sub(keys[v], keys[v]));
-        }
-      }
-    };
-    dimension_ == 3 ? score_all(3) : score_all(dimension_);
-    hn::Store(lowest, d, least);
-    return hn::AllTrue(d, hn::Eq(poison, hn::Zero(d)));
   }
 
   /// Turns the loaded points into those of the filter.

@@ -94,7 +94,8 @@ constexpr int slab_count(int dimension) {
 struct HalfRows {
   /// (eight rows, slab, row, coordinate), in half precision.
   void* coordinates;
-  /// Infinite for an invalid or absent row.
+  /// Infinite for an invalid or absent row. Each pair stands twice, since a product starts from
+  /// four registers, and the compiler would copy two into them for every product.
   float* half_norms;
   Int64 first_slot;
   Int64 slots;

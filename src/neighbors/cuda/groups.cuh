@@ -2,6 +2,7 @@
 
 // The minima of one query, which bound its groups of points as the boxes of a tree do.
 
+#include "neighbors/cuda/halves.cuh"
 #include "neighbors/cuda/measure.cuh"
 
 namespace numkiln::neighbors {
@@ -23,7 +24,7 @@ class Groups {
       const Ranges& runs = measure.request.runs;
       const Int64 slot = runs.first_slot(run, kQueryBlockShift) - step.queries.first_slot;
       half_norm_ =
-          step.queries.half_norms[slot * (1 << kQueryBlockShift) + query - runs.start(run)];
+          *half_norm_of(step.queries, slot * (1 << kQueryBlockShift) + query - runs.start(run));
       scale_ = __ldg(static_cast<const T*>(step.frame) + kDimension);
     }
   }

@@ -25,4 +25,9 @@ __forceinline__ Fragment* fragments_of(const HalfRows& rows, Int64 row) {
   return static_cast<Fragment*>(rows.coordinates) + row * (kSlabs * kQuad) + lane_index();
 }
 
+/// The first of the two places.
+__forceinline__ float* half_norm_of(const HalfRows& rows, Int64 row) {
+  return rows.half_norms + 2 * row - (row & 1);
+}
+
 }  // namespace numkiln::neighbors

@@ -35,11 +35,6 @@ cuda::Constant pack_for(const Space& space, const void* rows) {
 
 bool holds_queries(const Space& space) { return slab_count(space.dimension) <= 4; }
 
-int tune(const char* name, int value) {
-  const char* t = std::getenv(name);
-  return t ? std::atoi(t) : value;
-}  // TUNE
-
 }  // namespace
 
 cuda::Kernel<RowsToPrepare> prepare_rows_kernel(const Space& space) {
@@ -75,28 +70,30 @@ cuda::Kernel<Rounding> round_rows_kernel(const Space& space) {
 }
 
 int points_per_step(const Space& space) {
-  return tune("T_STEP",
-              holds_queries(space)
-                  ? kLeaf / static_cast<int>(std::bit_ceil<unsigned>(slab_count(space.dimension)))
-                  : kLeaf);
+  return holds_queries(space) && slab_count(space.dimension) > 1 ? kLeaf / 2 : kLeaf;
 }
 
 MinimaKernel least_scores_kernel(const Space& space, Int64 queries, Minima minima) {
   // The queries of a tile take at most 128 registers.
-  const int widest =
-      tune("T_TILE", holds_queries(space) && slab_count(space.dimension) > 1 ? 64 : 128);
+  const int widest = slab_count(space.dimension) > 1 ? 64 : 128;
   const int tile = queries <= 16 ? 16 : widest;
   return {{"neighbors/cuda/least_scores.cuh", "least_scores",
-           of_rows(space, {{"kTileQueries", tile},
-                           {"kHoldsQueries", holds_queries(space) ? 1 : 0},
-                           {"kStepPoints", points_per_step(space)},
-                           {"kKeepsTwo", minima == Minima::kTwoScores ? 1 : 0},
-                           {"kAhead", tune("T_AHEAD", 4)},
-                           {"kLeastBlocks", tune("T_BLOCKS", 2)}})},
+           of_rows(space,
+                   {
+                       {"kTileQueries", tile},
+                       {"kHoldsQueries", holds_queries(space) ? 1 : 0},
+                       {"kStepPoints", points_per_step(space)},
+                       {"kKeepsTwo", minima == Minima::kTwoScores ? 1 : 0},
+                   })},
           tile};
 }
 
 MinimaKernel least_keys_kernel(const Space& space, Int64 queries, const void* query_rows) {
+  if (queries <= 3) {
+    return {{"neighbors/cuda/least_keys_of_few.cuh", "least_keys_of_few",
+             of_keys(space, {pack_for(space, query_rows)})},
+            1};
+  }
   // The keys of a tile take at most 64 registers.
   const int tile = queries > 32 && space.dtype == DType::kFloat32 ? 64 : 32;
   return {{"neighbors/cuda/least_keys.cuh", "least_keys",

@@ -13,6 +13,8 @@ namespace numkiln::neighbors {
 
 inline constexpr bool kKeepsTwo = constants::kKeepsTwo != 0;
 
+inline constexpr int kStepsAhead = 4;
+
 struct Least {
   float first = infinity<float>();
   float second = infinity<float>();
@@ -44,15 +46,14 @@ __forceinline__ void prefetch(const HalfRows& points, Int64 row) {
   for (int done = 0; done < kBytes; done += 128 * kWarpSize) {
     const int at = done + 128 * lane_index();
     const void* const line =
-        at < kBytes ? first + at : static_cast<const void*>(points.half_norms + row);
+        at < kBytes ? first + at : static_cast<const void*>(points.half_norms + 2 * row);
     asm volatile("prefetch.global.L2 [%0];" : : "l"(line));
   }
 }
 
 }  // namespace numkiln::neighbors
 
-extern "C" __global__ void __launch_bounds__(numkiln::neighbors::kSmallBlock,
-                                             constants::kLeastBlocks)
+extern "C" __global__ void __launch_bounds__(numkiln::neighbors::kSmallBlock, 2)
     least_scores(const __grid_constant__ numkiln::neighbors::ScanStep step) {
   using namespace numkiln::neighbors;
   const Request& request = step.answering.request;
@@ -77,8 +78,8 @@ extern "C" __global__ void __launch_bounds__(numkiln::neighbors::kSmallBlock,
       for (; point < end; point += kStepPoints) {
         const PointStep points = next;
         next = PointStep(step.points, cloud + min(point + kStepPoints, last_step));
-        if (constants::kAhead > 0)
-          prefetch(step.points, cloud + min(point + constants::kAhead * kStepPoints, last_step));
+        if (kHoldsQueries)
+          prefetch(step.points, cloud + min(point + kStepsAhead * kStepPoints, last_step));
         score(queries, points, [&](int p, const Scores& scores) {
           const unsigned place =
               (point & place_mask) + p * kRowsInFragment + lane_index() % kQuad * 2;

@@ -55,16 +55,7 @@ struct Measure {
   }
 
   __forceinline__ Bits key_of(unsigned index) const {
-    T key = 0;
-#pragma unroll 16
-    for (int first = 0; first < kDimension; first += kPack) {
-      const Pack pack = load_pack(row_of(index) + first);
-#pragma unroll
-      for (int at = 0; at < kPack; ++at) {
-        key = add_axis(key, query[first + at], pack.coordinates[at], edge_of(request, first + at));
-      }
-    }
-    return device::ordered_bits(key);
+    return device::ordered_bits(key_of_row(request, query, row_of(index)));
   }
 };
 

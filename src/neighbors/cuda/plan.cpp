@@ -9,10 +9,6 @@
 
 namespace numkiln::neighbors {
 namespace {
-int tune(const char* name, int value) {
-  const char* t = std::getenv(name);
-  return t ? std::atoi(t) : value;
-}  // TUNE
 
 /// Bounds the scratch of the long lists, and that of the minima, unless a few queries need more.
 constexpr Int64 kScratchBytes = 256 * kMiB;
@@ -26,7 +22,7 @@ constexpr Int64 kMostQueriesPerWarp = 8;
 constexpr int kMostBitsPerSort = 4;
 constexpr Int64 kSmallCloudCoordinates = 8192;
 /// From here on, the products hide the work of keeping two scores.
-constexpr int kLeastDimensionForTwo = 33;
+constexpr int kLeastDimensionForTwo = 17;
 /// A place takes its bits from a score, which widens the margin.
 constexpr int kMostPlaceBits = 8;
 
@@ -45,8 +41,8 @@ Pass plan_pass(const PointSet& points, Int64 wanted, Minima minima) {
   const double balanced = two ? std::cbrt(cloud * cloud / (k * k * dimension))
                               : 0.8 * std::sqrt(cloud / (k * dimension));
   const int least = minima == Minima::kKeys ? kLeafShift : bits_for(points_per_step(points.space));
-  int shift = std::clamp(bits_for(static_cast<Int64>(balanced)), least, two ? kMostPlaceBits : 20);
-  if (minima != Minima::kKeys) shift = tune("T_GROUP", shift);
+  const int shift =
+      std::clamp(bits_for(static_cast<Int64>(balanced)), least, two ? kMostPlaceBits : 20);
   const Int64 row_length = round_up(ceil_div(points.largest_cloud, Int64{1} << shift), 8);
   const Int64 size = minima == Minima::kKeys ? size_of(points.space.dtype) : Int64{sizeof(float)};
   return {minima, shift, row_length, row_length * size * (two ? 2 : 1)};
@@ -59,7 +55,7 @@ AnswerPlan plan_answers(const PointSet& points, const Request& request,
   const Int64 queries = request.end - request.first;
   const Int64 longest = std::min(request.k, points.largest_cloud);
   const Int64 each = std::clamp<Int64>(queries / (kWarpsPerMultiprocessor * gpu.multiprocessors), 1,
-                                       tune("T_QPW", kMostQueriesPerWarp));
+                                       kMostQueriesPerWarp);
   AnswerPlan plan{request.counts != nullptr ? ListKind::kCountOnly : ListKind::kRegisters,
                   grid_of_warps(ceil_div(queries, each)), each, 0, 0};
   if (request.counts != nullptr || longest <= device::kWarpSize) return plan;
@@ -90,7 +86,7 @@ std::vector<int> sort_shifts(Int64 points) {
   for (int shift = bits_for(points); shift > kChunkShift;) {
     shifts.push_back(shift);
     const int bits = shift - kChunkShift;
-    shift -= static_cast<int>(ceil_div(bits, ceil_div(bits, tune("T_BITS", kMostBitsPerSort))));
+    shift -= static_cast<int>(ceil_div(bits, ceil_div(bits, kMostBitsPerSort)));
   }
   return shifts;
 }
@@ -106,7 +102,7 @@ ScanPlan plan_scan(const PointSet& points, const Search& search, bool has_halves
   const Int64 wanted = counts ? kLeaf : std::min(request.k, points.largest_cloud);
   const Int64 queries = request.end - request.first;
   const Pass keys = plan_pass(points, wanted, Minima::kKeys);
-  const bool keeps_two = !counts && space.dimension >= tune("T_TWO", kLeastDimensionForTwo);
+  const bool keeps_two = !counts && space.dimension >= kLeastDimensionForTwo;
   const Pass filter =
       has_halves ? plan_pass(points, wanted, keeps_two ? Minima::kTwoScores : Minima::kScores)
                  : Pass{};
@@ -128,8 +124,7 @@ ScanPlan plan_scan(const PointSet& points, const Search& search, bool has_halves
 }
 
 int groups_per_span(Int64 groups, Int64 tiles, const cuda::Properties& gpu) {
-  const Int64 spans =
-      ceil_div(tune("T_WARPS", kWarpsPerMultiprocessor / 4) * gpu.multiprocessors, tiles);
+  const Int64 spans = ceil_div(kWarpsPerMultiprocessor / 4 * gpu.multiprocessors, tiles);
   return static_cast<int>(round_up(ceil_div(groups, spans), 4));
 }
 

@@ -82,14 +82,14 @@ struct PointStep {
       : fragments(fragments_of(points, row)) {
 #pragma unroll
     for (int p = 0; p < kPointFragments; ++p) {
-      half_norms[p] =
-          __ldg(reinterpret_cast<const float2*>(points.half_norms + row + p * kRowsInFragment) +
-                lane_index() % kQuad);
+      half_norms[p] = __ldg(
+          reinterpret_cast<const float4*>(points.half_norms + 2 * (row + p * kRowsInFragment)) +
+          lane_index() % kQuad);
     }
   }
 
   Operand<kPointFragments, kHoldsQueries> fragments;
-  float2 half_norms[kPointFragments];
+  float4 half_norms[kPointFragments];
 };
 
 /// Calls `take(p, scores)` for each fragment of the points.
@@ -104,9 +104,10 @@ __forceinline__ void score(const QueryTile& queries, const PointStep& points, co
 #pragma unroll
     for (int p = 0; p < kTogether; ++p) {
 #pragma unroll
-      for (auto& pair : sums[p]) {
-        pair[0] = points.half_norms[first + p].x;
-        pair[1] = points.half_norms[first + p].y;
+      for (int q = 0; q < kQueryFragments; ++q) {
+        const float4 norms = points.half_norms[first + p];
+        sums[p][q][0] = q % 2 == 0 ? norms.x : norms.z;
+        sums[p][q][1] = q % 2 == 0 ? norms.y : norms.w;
       }
     }
 #pragma unroll kUnrolledSlabs

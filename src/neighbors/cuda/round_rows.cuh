@@ -43,8 +43,9 @@ __forceinline__ void round_eight_rows(const Rounding& task, const T* row, Int64 
   if (!valid) squares = infinity<float>();
   squares += __shfl_xor_sync(kWholeWarp, squares, 1);
   squares += __shfl_xor_sync(kWholeWarp, squares, 2);
-  if (lane_index() % kQuad == 0)
-    task.to.half_norms[first_target + lane_index() / kQuad] = squares / 2;
+  if (lane_index() % 2 == 0) {
+    half_norm_of(task.to, first_target + lane_index() / kQuad)[lane_index() % kQuad] = squares / 2;
+  }
 }
 
 }  // namespace numkiln::neighbors

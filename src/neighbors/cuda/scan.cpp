@@ -16,14 +16,14 @@ namespace {
 
 /// With fewer, rounding the points takes longer than the filter saves.
 constexpr double kLeastFilteredQueries = 48;
-constexpr double kLeastFilteredWork = 5e7;
+constexpr double kLeastFilteredWork = 3e8;
 
 /// Rounds the slots of `task.to`, into arrays that `halves` keeps.
 HalfRows round_rows(cuda::Context& context, const Space& space, Rounding task, Halves& halves) {
   const Int64 rows = task.to.slots << task.to.shift;
   halves.coordinates = context.allocate(
       DType::kFloat16, {rows, slab_count(space.dimension), slab_width(space.dimension)});
-  halves.half_norms = context.allocate(DType::kFloat32, {rows});
+  halves.half_norms = context.allocate(DType::kFloat32, {rows, 2});
   task.to.coordinates = halves.coordinates.mutable_data();
   task.to.half_norms = halves.half_norms.mutable_data<float>();
   context.launch(round_rows_kernel(space), grid_of_warps(rows / kLeaf), task);
@@ -61,8 +61,8 @@ class Part {
       filter(plan.filter, *halves);
     }
     if (plan.keys.minima == Minima::kNone) return;
-    // Deferred queries are likely to be few.
-    const Int64 likely = step_.deferred != nullptr ? 1 : search_.largest_run;
+    // The deferred queries of a block likely fit in one warp.
+    const Int64 likely = step_.deferred != nullptr ? device::kWarpSize : search_.largest_run;
     run(plan.keys, least_keys_kernel(points_.space, likely, request.queries));
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // The keys of one sort, which orders each segment of every cloud along its longest axis. Cutting it
-// into aligned parts afterwards is a split of up to eight ways. A block takes a chunk of places.
+// into aligned parts afterwards is a split of up to 16 ways. A block takes a chunk of places.
 
 #include "neighbors/cuda/split.cuh"
 

@@ -1,6 +1,6 @@
 // Builds and searches a k-d tree on a GPU, without a wait.
 //
-// Above the chunks, each radix sort splits every segment up to eight ways. A block then finishes
+// Above the chunks, each radix sort splits every segment up to 16 ways. A block then finishes
 // each chunk. All splits are at ranks, so no scale, outlier or duplicate can unbalance the tree.
 
 #include <bit>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <memory>
@@ -22,6 +23,25 @@ namespace {
 
 constexpr int kMaxThreads = 4096;
 
+/// Waking a thread takes about this long, so one that may soon be needed watches for so long first.
+constexpr std::chrono::microseconds kWatch{100};
+
+/// Returns with the lock held, when `ready` holds. `hint` is asked without the lock.
+template <class Hint, class Ready>
+void watch_then_sleep(std::unique_lock<std::mutex>& lock, std::condition_variable& signal,
+                      const Hint& hint, const Ready& ready) {
+  const auto deadline = std::chrono::steady_clock::now() + kWatch;
+  while (std::chrono::steady_clock::now() < deadline) {
+    if (hint() && lock.try_lock()) {
+      if (ready()) return;
+      lock.unlock();
+    }
+    std::this_thread::yield();
+  }
+  lock.lock();
+  signal.wait(lock, ready);
+}
+
 /// The tasks of one call. It lives on the caller's stack.
 struct Batch {
   FunctionRef<void(std::int64_t)> task;
@@ -29,9 +49,9 @@ struct Batch {
   std::atomic<std::int64_t> next{0};
   std::atomic_flag failed{};
   std::exception_ptr error{};
-  // Guarded by the pool's mutex.
+  // Changed under the pool's mutex.
   int helpers_wanted = 0;
-  int helpers_busy = 0;
+  std::atomic<int> helpers_busy{0};
 
   void work() noexcept {
     try {
@@ -51,6 +71,7 @@ class Pool {
     grow_to(helpers);
     batch.helpers_wanted = helpers;
     open_.push_back(&batch);
+    has_open_ = true;
     lock.unlock();
     work_arrived_.notify_all();
 
@@ -58,7 +79,11 @@ class Pool {
 
     lock.lock();
     std::erase(open_, &batch);
-    helper_left_.wait(lock, [&] { return batch.helpers_busy == 0; });
+    has_open_ = !open_.empty();
+    const auto all_left = [&] { return batch.helpers_busy == 0; };
+    if (all_left()) return;
+    lock.unlock();
+    watch_then_sleep(lock, helper_left_, all_left, all_left);
   }
 
  private:
@@ -70,16 +95,19 @@ class Pool {
   }
 
   [[noreturn]] void serve() {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(mutex_, std::defer_lock);
     while (true) {
-      work_arrived_.wait(lock, [&] { return !open_.empty(); });
+      watch_then_sleep(
+          lock, work_arrived_, [&] { return has_open_.load(); }, [&] { return !open_.empty(); });
       Batch& batch = *open_.front();
       if (--batch.helpers_wanted == 0) open_.erase(open_.begin());
+      has_open_ = !open_.empty();
       ++batch.helpers_busy;
       lock.unlock();
       batch.work();
       lock.lock();
       if (--batch.helpers_busy == 0) helper_left_.notify_all();
+      lock.unlock();
     }
   }
 
@@ -87,6 +115,7 @@ class Pool {
   std::condition_variable work_arrived_;
   std::condition_variable helper_left_;
   std::vector<Batch*> open_;
+  std::atomic<bool> has_open_{false};
   int threads_ = 0;
 };
 
