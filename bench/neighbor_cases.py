@@ -1,5 +1,6 @@
 """The points of the neighbour benchmarks, and the check of what a search returns."""
 
+import functools
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,17 +42,25 @@ class Case:
         """A peer cannot leave a point out of its own neighbours."""
         return self.k + (self.queries is None)
 
-    def check(self, who: str, indices: Numbers) -> None:
-        """Some queries must have the distances of a scan in float64. Peers get room to round."""
+    @functools.cached_property
+    def truth(self) -> tuple[range, Numbers]:
+        """Some queries, and their k least squared distances by a scan in float64."""
         queries = self.peer_queries
-        indices = np.asarray(indices).reshape(len(queries), -1)[:, -self.k :]
-        for query in range(0, len(queries), max(len(queries) // CHECKED_QUERIES, 1)):
-            apart = np.subtract(self.points, queries[query], dtype=np.float64)
-            squares = np.einsum("ij,ij->i", apart, apart)
-            best = np.sort(np.partition(squares, self.peer_k - 1)[: self.peer_k])[-self.k :]
-            floor = 0 if who == "numkiln" else 1e-6 * np.square(queries[query]).sum()
-            if not np.allclose(squares[indices[query]], best, rtol=1e-5, atol=floor):
-                raise AssertionError(f"{who} is wrong on {self.label}")
+        some = range(0, len(queries), max(len(queries) // CHECKED_QUERIES, 1))
+        points, asked = self.points.astype(np.float64), queries[some].astype(np.float64)
+        squares = np.einsum("ij,ij->i", points, points) - 2 * asked @ points.T
+        least = np.sort(np.partition(squares, self.peer_k - 1)[:, : self.peer_k])[:, -self.k :]
+        return some, least + np.square(asked).sum(axis=1, keepdims=True)
+
+    def check(self, who: str, indices: Numbers) -> None:
+        """Peers get room for the rounding of the expanded form in float32."""
+        some, least = self.truth
+        asked = self.peer_queries[some, None].astype(np.float64)
+        found = np.asarray(indices).reshape(len(self.peer_queries), -1)[some, -self.k :]
+        squares = np.square(self.points[found] - asked).sum(axis=2)
+        room = (1e-14 if who == "numkiln" else 1e-6) * np.square(asked).sum(axis=2)
+        if not (np.abs(squares - least) <= 1e-5 * least + room).all():
+            raise AssertionError(f"{who} is wrong on {self.label}")
 
 
 def uniform(

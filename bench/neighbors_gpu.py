@@ -31,6 +31,8 @@ def measure_case(torch: Any, case: Case) -> list[str]:
     if queries is not None:
         who = "PyTorch"
         peer = seconds_of(torch, case, who, lambda: by_products(torch, points, queries, case.k))
+    elif "LiDAR" in case.label:  # these stand beside the uniform million
+        return [case.label, format_time(ours), "", "", ""]
     elif spatial := optional_module("cupyx.scipy.spatial"):
         who = "CuPy"
         rows = optional_module("cupy").from_dlpack(points)

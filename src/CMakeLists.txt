@@ -56,6 +56,7 @@ add_library(numkiln_private STATIC
   runtime/cpu/copy.cpp
   runtime/cpu/parallel_for.cpp
   runtime/cpu/processor.cpp
+  runtime/cpu/stream_bytes.cpp
   runtime/cpu/thread_pool.cpp
   runtime/cuda/copy.cpp
   runtime/cuda/kernel.cpp

@@ -8,6 +8,7 @@ target_sources(numkiln_private PRIVATE
   cpu/prepare_rows.cpp
   cpu/scan.cpp
   cpu/search_tree.cpp
+  cpu/try_tree.cpp
   cuda/kernels.cpp
   cuda/plan.cpp
   cuda/prepare_rows.cpp

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "neighbors/costs.hpp"
 #include "neighbors/request.hpp"
 #include "neighbors/space.hpp"
 #include "numkiln/array.hpp"
@@ -87,6 +88,15 @@ void prepare_rows(cuda::Context& context, const Space& space, const void* box, c
 
 Tree build_tree(cpu::Context& context, const PointSet& points, double queries);
 Tree build_tree(cuda::Context& context, const PointSet& points, double queries);
+
+/// The tree of one cloud, if a search of it for the rows of `probes` shows that it beats a scan. A
+/// GPU does not try, since the host would have to wait.
+std::optional<Tree> try_tree(cpu::Context& context, const PointSet& points, const void* box,
+                             const Array& probes, const Workload& work);
+inline std::optional<Tree> try_tree(cuda::Context&, const PointSet&, const void*, const Array&,
+                                    const Workload&) {
+  return std::nullopt;
+}
 
 inline std::optional<Halves> prepare_scan(cpu::Context&, const PointSet&, double /*queries*/) {
   return std::nullopt;

@@ -34,7 +34,7 @@ constexpr Rates kCore{.scan_start = 0,
                       .read = 0.15e-9,
                       .split = 0.6e-9,
                       .direct = 30e-12,
-                      .filtered = 16e-12,
+                      .filtered = 11e-12,
                       .in_leaf = 45e-12,
                       .pair = 55e-12,
                       .leaf = 18e-9,
@@ -61,6 +61,10 @@ constexpr double kNarrowingQuerySeconds = 1e-6;
 /// The upper splits of a tree have few tasks for the cores.
 constexpr double kSerialShareOfBuild = 0.25;
 
+/// A tree is tried only if the scan would take so many times as long as its build.
+constexpr double kScansPerTry = 25;
+constexpr double kLeastQueriesForTry = 2048;
+
 /// Each sort of a GPU's build, however few points it has.
 constexpr double kGpuSortSeconds = 80e-6;
 /// Fewer queries than this leave part of a GPU idle while they walk a tree.
@@ -82,6 +86,15 @@ double leaves_visited(const Workload& work) {
       2.6 * std::pow(growth, std::min(work.space.dimension, 64)) * std::sqrt(1 + work.k / 6) +
       work.k / kLeaf;
   return 1 / (1 / unbounded + 1 / (1 + work.points / kLeaf));
+}
+
+double query_seconds_in_tree(const Workload& work, DeviceKind kind, double visits) {
+  const Rates& rates = rates_of(kind);
+  const double width = width_of(work.space);
+  const double wait = kind == DeviceKind::kCpu
+                          ? std::min(1 + 4 * width * work.points / kCachedBytes, kLongestWait)
+                          : 1;
+  return visits * (rates.leaf + kLeaf * width * rates.in_leaf) * wait + work.k * rates.found;
 }
 
 double total_seconds(const Workload& work, NeighborMethod method, DeviceKind kind) {
@@ -124,11 +137,7 @@ double search_seconds(const Workload& work, NeighborMethod method, DeviceKind ki
   const double width = width_of(work.space);
   const double queries = work.clouds * work.queries;
   if (method == NeighborMethod::kTree) {
-    const double wait = kind == DeviceKind::kCpu
-                            ? std::min(1 + 4 * width * work.points / kCachedBytes, kLongestWait)
-                            : 1;
-    const double each = leaves_visited(work) * (rates.leaf + kLeaf * width * rates.in_leaf) * wait +
-                        work.k * rates.found;
+    const double each = query_seconds_in_tree(work, kind, leaves_visited(work));
     return each * (kind == DeviceKind::kCpu ? queries : std::max(queries, kQueriesThatFillGpu));
   }
   const double pair = rates.pair + width * (can_filter(work.space) ? rates.filtered : rates.direct);
@@ -143,6 +152,20 @@ NeighborMethod choose_method(const Workload& work, NeighborMethod method, Device
                               total_seconds(work, NeighborMethod::kTree, kind) <
                                   total_seconds(work, NeighborMethod::kScan, kind);
   return tree_is_faster ? NeighborMethod::kTree : NeighborMethod::kScan;
+}
+
+bool tree_is_worth_a_try(const Workload& work, DeviceKind kind) {
+  if (kind != DeviceKind::kCpu || work.clouds != 1 || work.queries < kLeastQueriesForTry ||
+      work.points < kLeastQueriesForTry)
+    return false;
+  const Workload whole{work.space, 1, work.points, work.points, work.k};
+  return search_seconds(work, NeighborMethod::kScan, kind) >
+         kScansPerTry * build_seconds(whole, NeighborMethod::kTree, kind);
+}
+
+bool tree_beats_scan(const Workload& work, double visits) {
+  return work.queries * query_seconds_in_tree(work, DeviceKind::kCpu, visits) <
+         search_seconds(work, NeighborMethod::kScan, DeviceKind::kCpu);
 }
 
 runtime::Estimate estimate(const Workload& work, NeighborMethod method) {

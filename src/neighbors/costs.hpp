@@ -32,6 +32,11 @@ double search_seconds(const Workload& work, NeighborMethod method, DeviceKind ki
 /// `method` itself, unless that is kAuto.
 NeighborMethod choose_method(const Workload& work, NeighborMethod method, DeviceKind kind);
 
+/// Whether a scan takes so long that building a tree in vain would add little.
+bool tree_is_worth_a_try(const Workload& work, DeviceKind kind);
+/// On the CPU, with the tree built, if a query visits so many leaves and nodes.
+bool tree_beats_scan(const Workload& work, double visits);
+
 runtime::Estimate estimate(const Workload& work, NeighborMethod method);
 
 }  // namespace numkiln::neighbors

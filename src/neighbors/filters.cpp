@@ -30,6 +30,15 @@ Margin margin_in_own_type(const Space& space) {
   });
 }
 
+Margin margin_in_integers(const Space& space) {
+  Margin margin = margin_in_own_type(space);
+  margin.rounding *= 2;
+  margin.rounding_floor = 0.501 * std::sqrt(space.dimension);
+  margin.score_error = 0x1p-40;
+  margin.score_floor = 1;
+  return margin;
+}
+
 Margin margin_in_half_precision(const Space& space, int lost_bits) {
   Margin margin = margin_in_own_type(space);
   // One rounding to half precision, after two that are 8,192 times finer.

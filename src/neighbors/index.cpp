@@ -17,6 +17,7 @@ class NeighborIndex::State {
  public:
   State(const Array& points, const NeighborIndexOptions& options)
       : home_(points.device()),
+        given_dtype_(points.dtype()),
         clouds_(clouds_of(kName, points.shape(), options.batch, options.execution.stream)),
         space_(make_space(kName, as_inexact(points.dtype()), points.shape()[points.rank() - 1],
                           options.metric, options.box)) {
@@ -28,11 +29,13 @@ class NeighborIndex::State {
     const runtime::Errand errand(kName, options.execution, home_, device);
     rows_ = errand.bring_copy(points, space_.dtype);
     searcher_ = build(errand, space_.dtype);
+    if (options.method == NeighborMethod::kAuto) searcher_->try_tree(errand, nullptr, work);
+    if (searcher_->method() == NeighborMethod::kTree) method_ = NeighborMethod::kTree;
     errand.report(1);
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  ~State() { delete in_float64_.load(); }
+  ~State() { delete in_other_type_.load(); }
 
   [[nodiscard]] Device device() const { return rows_.device(); }
   [[nodiscard]] NeighborMethod method() const { return method_; }
@@ -75,15 +78,16 @@ class NeighborIndex::State {
     return searcher;
   }
 
-  /// Queries are never narrowed: the first that need float64 have the points prepared again in that
-  /// type. Threads that race each build one, since a lock would not survive a fork.
+  /// The type of the work is that of `knn`. The first queries that change it have the points
+  /// prepared again. Threads that race each do so, since a lock would not survive a fork.
   const Searcher& searcher_for(const runtime::Errand& errand, DType queries) const {
-    if (promote(space_.dtype, queries) == space_.dtype) return *searcher_;
-    const Searcher* existing = in_float64_;
+    const DType dtype = as_inexact(promote(given_dtype_, queries));
+    if (dtype == space_.dtype) return *searcher_;
+    const Searcher* existing = in_other_type_;
     if (existing != nullptr) return *existing;
-    std::unique_ptr<Searcher> fresh = build(errand, DType::kFloat64);
-    return in_float64_.compare_exchange_strong(existing, fresh.get()) ? *fresh.release()
-                                                                      : *existing;
+    std::unique_ptr<Searcher> fresh = build(errand, dtype);
+    return in_other_type_.compare_exchange_strong(existing, fresh.get()) ? *fresh.release()
+                                                                         : *existing;
   }
 
   template <class Options, class Work>
@@ -113,13 +117,14 @@ class NeighborIndex::State {
 
   /// Where the points came from.
   Device home_;
+  DType given_dtype_;
   Partition clouds_;
   Space space_;
   NeighborMethod method_;
   /// As they came, but for type and layout.
   Array rows_;
   std::unique_ptr<Searcher> searcher_;
-  mutable std::atomic<const Searcher*> in_float64_{nullptr};
+  mutable std::atomic<const Searcher*> in_other_type_{nullptr};
 };
 
 NeighborIndex::NeighborIndex(const Array& points, const NeighborIndexOptions& options)

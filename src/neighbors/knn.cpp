@@ -34,8 +34,10 @@ Neighbors build_and_search(const Array& points, const Partition& clouds, const Q
         .nearest(errand, &brought, options.k, options.max_distance,
                  subset ? subset->indices.data() : nullptr);
   }
-  return Searcher(errand, space, rows, clouds, method, work.queries)
-      .nearest(errand, queries, options.k, options.max_distance);
+  Searcher searcher(errand, space, rows, clouds, method, work.queries);
+  if (options.method == NeighborMethod::kAuto)
+    searcher.try_tree(errand, queries != nullptr ? &queries->rows : nullptr, work);
+  return searcher.nearest(errand, queries, options.k, options.max_distance);
 }
 
 }  // namespace

@@ -66,6 +66,8 @@ struct Request {
   bool global_indices;
   /// On the CPU, the index to report for each point, or null.
   const Int64* renumbering;
+  /// If set, a search of a tree on the CPU adds the number of leaves and nodes that it visits.
+  Int64* visits;
 
   /// `query` must be one of `run`.
   [[nodiscard]] constexpr Assignment assignment(Int64 run, Int64 query) const {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/arithmetic.hpp"
+#include "core/buffer.hpp"
 #include "core/shapes.hpp"
 #include "core/views.hpp"
 #include "neighbors/costs.hpp"
@@ -47,6 +48,19 @@ Searcher::Searcher(const runtime::Errand& errand, const Space& space, const Arra
   } else {
     halves_ = errand.run([&](auto& context) { return prepare_scan(context, points_, queries); });
   }
+}
+
+void Searcher::try_tree(const runtime::Errand& errand, const Array* queries, const Workload& work) {
+  constexpr Int64 kProbes = 16;
+  if (tree_ || !tree_is_worth_a_try(work, errand.worker().device().kind())) return;
+  const Space& space = points_.space;
+  const Array rows = queries != nullptr ? errand.bring(*queries, space.dtype) : points_.rows;
+  const Int64 step = rows.size() / space.dimension / kProbes * space.dimension;
+  const Array sample = detail::ArrayAccess::view(rows, {kProbes, space.dimension}, {step, 1}, 0);
+  const Array probes = prepared(errand, space, errand.bring(sample, space.dtype));
+  tree_ = errand.run([&](auto& context) {
+    return neighbors::try_tree(context, points_, box_ ? box_->data() : nullptr, probes, work);
+  });
 }
 
 void Searcher::adopt(runtime::Context& context) const {
@@ -152,9 +166,8 @@ void Searcher::run(const runtime::Errand& errand, Search search, double from, do
     const Workload work{points_.space, 1, static_cast<double>(points_.largest_cloud),
                         static_cast<double>(total),
                         static_cast<double>(std::min(request.k, points_.largest_cloud))};
-    const double parts = search_seconds(work, tree_ ? NeighborMethod::kTree : NeighborMethod::kScan,
-                                        errand.worker().device().kind()) /
-                         kPartSeconds;
+    const double parts =
+        search_seconds(work, method(), errand.worker().device().kind()) / kPartSeconds;
     step = std::max(static_cast<Int64>(work.queries / std::max(parts, 1.0)), kLeastPartQueries);
   }
   for (; request.first < total; request.first = request.end) {

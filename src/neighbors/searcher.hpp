@@ -17,6 +17,13 @@ class Searcher {
   Searcher(const runtime::Errand& errand, const Space& space, const Array& rows,
            const Partition& clouds, NeighborMethod method, double queries);
 
+  /// Changes from a scan to a tree, if that proves faster for these queries, or for the points.
+  void try_tree(const runtime::Errand& errand, const Array* queries, const Workload& work);
+
+  [[nodiscard]] NeighborMethod method() const {
+    return tree_ ? NeighborMethod::kTree : NeighborMethod::kScan;
+  }
+
   void adopt(runtime::Context& context) const;
 
   // With null for `queries`, each point searches for the others.

@@ -39,7 +39,7 @@ std::vector<double> edges_of(std::string_view function, const Space& space,
   const double shortest = space.dtype == DType::kFloat32 ? std::numeric_limits<float>::min()
                                                          : std::numeric_limits<double>::min();
   for (const double edge : box) {
-    if (edge >= shortest) continue;
+    if (edge / 2 >= shortest) continue;
     throw ArgumentError(concat(function, ": the edge lengths of box must be above 0 in ",
                                space.dtype, ", or inf for an open axis, but one is ", edge));
   }

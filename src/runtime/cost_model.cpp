@@ -19,7 +19,7 @@ constexpr double kGpuStartSeconds = 0.3;
 
 // Sending, fetching and waiting, however little moves.
 constexpr double kRoundTripSeconds = 25e-6;
-constexpr double kThreadWakeSeconds = 50e-6;
+constexpr double kThreadWakeSeconds = 12e-6;
 
 std::atomic<bool> ends_after_one_call{false};
 

@@ -1,5 +1,6 @@
 // Small inputs that other libraries get wrong.
 
+#include <cmath>
 #include <numeric>
 
 #include "neighbors/reference.hpp"
@@ -116,6 +117,20 @@ TEST_P(NeighborCases, ABoxWrapsOnlyItsClosedAxes) {
     const Neighbors found = scene.knn(device(), method, 4);
     EXPECT_THAT(indices_of(found.indices), ElementsAre(2, 0, 1, 3));
     EXPECT_THAT(distances_of(found.distances), ElementsAre(0.5, 1, 3, 9));
+  }
+}
+
+TEST_P(NeighborCases, ABoxCostsNoAccuracy) {
+  // Around the origin, and across the place where coordinates wrap.
+  for (const double middle : {0.0, 512.0}) {
+    Scene open{DType::kFloat32, 1};
+    for (const double step : counting_to(41))
+      open.points.push_back(middle + 0.01 * (step - 20) * std::abs(step - 20));
+    Scene boxed = open;
+    boxed.box = {1024};
+    for (const NeighborMethod method : kMethods) {
+      EXPECT_TRUE(agrees(boxed.knn(device(), method, 5), rank_by_definition(open, 5)));
+    }
   }
 }
 

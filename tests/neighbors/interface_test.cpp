@@ -122,6 +122,7 @@ TEST_P(NeighborInterface, WiderQueriesAreNeverNarrowed) {
   EXPECT_THAT(distances_of(knn(bytes).distances), ElementsAre(255, 255));
   EXPECT_EQ(knn(bytes).distances.dtype(), DType::kFloat64);
   EXPECT_EQ(knn(bytes, points).distances.dtype(), DType::kFloat32);
+  expect_same(NeighborIndex(bytes).query(points), knn(bytes, points));
 }
 
 TEST_P(NeighborInterface, ProgressEndsAtOneAndCanCancel) {

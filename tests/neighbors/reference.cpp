@@ -24,9 +24,7 @@ std::vector<T> prepared(const Scene& scene, Row row) {
   }
   for (std::size_t axis = 0; axis < scene.box.size(); ++axis) {
     const auto edge = static_cast<T>(scene.box[axis]);
-    if (std::isinf(edge)) continue;
-    x[axis] = std::fmod(x[axis], edge);
-    if (x[axis] < 0) x[axis] += edge;
+    x[axis] = std::remainder(x[axis], edge);
   }
   return x;
 }
@@ -40,7 +38,10 @@ struct ByDefinition {
     T key = 0;
     for (std::size_t axis = 0; axis < a.size(); ++axis) {
       T gap = std::abs(a[axis] - b[axis]);
-      if (!scene.box.empty()) gap = std::fmin(gap, static_cast<T>(scene.box[axis]) - gap);
+      if (!scene.box.empty()) {
+        const T half = static_cast<T>(scene.box[axis]) / 2;
+        gap = std::min(gap, (half - std::abs(a[axis])) + (half - std::abs(b[axis])));
+      }
       if (scene.metric == Metric::kManhattan) {
         key += gap;
       } else {

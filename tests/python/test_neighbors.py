@@ -110,6 +110,47 @@ def test_an_index_tells_what_it_chose(device):
     assert repr(index) == f"<numkiln.NeighborIndex: a scan on {device}>"
 
 
+def test_points_on_a_curve_in_many_dimensions_get_a_tree():
+    along = np.random.default_rng(0).random((30_000, 1), np.float32)
+    curve = np.sin(along * np.arange(1, 25, dtype=np.float32))
+    assert nk.NeighborIndex(curve).method == "tree"
+    found = nk.knn(curve, k=3)
+    assert_array_equal(
+        nk.knn(curve, curve, 4).indices[::99, 0],
+        nk.knn(curve, curve[::99], method="scan").indices[:, 0],
+    )
+    assert_array_equal(
+        found.distances[::99], nk.knn(curve, curve[::99], 4, method="scan").distances[:, 1:]
+    )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("dimension", [16, 40])
+def test_the_filters_agree_with_the_tree_on_every_kind_of_call(device, metric, dimension):
+    rng = np.random.default_rng(0)
+    # A GPU filters only large scans.
+    count = 1_500 if device == "cpu" else 12_000
+    points = rng.normal(size=(count, dimension)).astype(np.float32) + 3
+    points[::50] = points[1::50]
+    points[7::300, 2] = np.nan
+    batch = np.sort(rng.choice(3, count, p=[0.7, 0.01, 0.29]))
+    radius = np.nanmedian(nk.knn(points, points[:99], 5, metric=metric).distances[:, -1])
+
+    def search(**how):
+        how["metric"] = metric
+        index = nk.NeighborIndex(points, batch=batch, **how)
+        yield from nk.knn(points, k=2, **how)
+        yield from nk.knn(points.reshape(2, -1, dimension), k=7, max_distance=radius, **how)
+        yield from index.query(k=40)
+        yield from index.within(radius=radius)
+        yield from index.within(points[::9], radius=radius, limit=3, query_batch=batch[::9])
+
+    for filtered, expected in zip(
+        search(method="scan", device=device), search(method="tree"), strict=True
+    ):
+        assert_array_equal(filtered, expected)
+
+
 def test_large_host_arrays_travel_in_parts(gpu):
     points = np.random.default_rng(0).random((2_000_000, 3), np.float32)
     on_gpu = nk.knn(points, k=3, device=gpu)

@@ -58,12 +58,13 @@ template <class Real, Norm TheNorm, bool Periodic>
 struct Keys {
   using T = Real;
   using V = hn::Vec<Reals<T>>;
+  static constexpr bool kStartsAtLastPlane = false;
 
   /// Takes one more axis of two points into `key`.
   HWY_INLINE V add(V key, V query, V point, int axis) const {
     V apart = hn::Sub(point, query);
     if constexpr (Periodic || TheNorm != Norm::kSquares) apart = hn::Abs(apart);
-    if constexpr (Periodic) apart = shorter(apart, hn::Abs(hn::Sub(edge(axis), apart)));
+    if constexpr (Periodic) apart = shorter(apart, around(query, hn::Abs(point), axis));
     return combine(key, apart);
   }
 
@@ -71,8 +72,7 @@ struct Keys {
   HWY_INLINE V add_box(V key, V query, V low, V high, int axis) const {
     V apart = hn::Max(hn::Max(hn::Sub(low, query), hn::Sub(query, high)), hn::Zero(Reals<T>()));
     if constexpr (Periodic) {
-      const V farthest = hn::Max(hn::Sub(high, query), hn::Sub(query, low));
-      apart = shorter(apart, hn::Sub(edge(axis), farthest));
+      apart = shorter(apart, around(query, hn::Max(hn::Abs(low), hn::Abs(high)), axis));
     }
     return combine(key, apart);
   }
@@ -80,7 +80,11 @@ struct Keys {
   const T* box;
 
  private:
-  HWY_INLINE V edge(int axis) const { return hn::Set(Reals<T>(), box[axis]); }
+  /// The way across the faces of the box. `size` is that of the point's coordinate.
+  HWY_INLINE V around(V query, V size, int axis) const {
+    const V face = hn::Set(Reals<T>(), box[axis] / 2);
+    return hn::Add(hn::Sub(face, hn::Abs(query)), hn::Abs(hn::Sub(face, size)));
+  }
 
   /// On an open axis, `around` may be NaN.
   HWY_INLINE static V shorter(V direct, V around) {

@@ -28,11 +28,10 @@ void normalise(const T* from, std::span<T> to) {
   for (T& coordinate : to) coordinate /= length;
 }
 
+/// Exact, which wrapping into [0, edge) would not be.
 template <class T>
 T wrap(T coordinate, T edge) {
-  if (std::isinf(edge) || (coordinate >= 0 && coordinate < edge)) return coordinate;
-  const T rest = std::fmod(coordinate, edge);
-  return rest < 0 ? rest + edge : rest;
+  return std::abs(coordinate) <= edge / 2 ? coordinate : std::remainder(coordinate, edge);
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ HWY_BEFORE_NAMESPACE();
 namespace numkiln::neighbors::HWY_NAMESPACE {
 namespace {
 
-/// Coordinates of pairs that pay for waking a thread: about 50 microseconds.
-constexpr Int64 kGrainWork = 2'000'000;
+/// Coordinates of pairs that pay for another thread: a few microseconds.
+constexpr Int64 kGrainWork = 400'000;
 /// Loading a tile costs about as much as scoring so many queries.
 constexpr Int64 kQueriesPerLoad = 10;
 /// The queries that share each load, unless their lists or rows would outgrow the cache.
@@ -58,7 +58,7 @@ class Scan {
       });
     }
     const Int64 sharing = std::min(
-        {queries / threads, request_.runs.rows() / request_.runs.count, 10 * kQueriesPerLoad});
+        {queries / threads, request_.runs.rows() / request_.runs.count, 6 * kQueriesPerLoad});
     const Int64 grain = std::max(ceil_div(kGrainWork, work_each), sharing);
     context_.parallel_for(queries, grain, [&](Int64 begin, Int64 stop) {
       Scanner scanner(keys_, points_.space, request_, points_.largest_cloud);

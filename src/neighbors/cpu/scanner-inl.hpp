@@ -1,7 +1,7 @@
 // Scans some points for a block of queries, tile by tile.
 //
-// A tile is scored either by its keys, or at half the cost by the filter, whose survivors are then
-// measured one by one. Data that lets too many survive goes back to the keys.
+// A tile is scored either by its keys, or at a half or a quarter of the cost by a filter, whose
+// survivors are then measured one by one. Data that lets too many survive goes back to the keys.
 
 #if defined(NUMKILN_NEIGHBORS_CPU_SCANNER_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NUMKILN_NEIGHBORS_CPU_SCANNER_INL
@@ -10,11 +10,12 @@
 #define NUMKILN_NEIGHBORS_CPU_SCANNER_INL
 #endif
 
+#include <numeric>
 #include <optional>
 
 #include "core/host_memory.hpp"
-#include "neighbors/cpu/filter-inl.hpp"
 #include "neighbors/cpu/in_place-inl.hpp"
+#include "neighbors/cpu/integer_filter-inl.hpp"
 #include "neighbors/cpu/lists-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -24,6 +25,16 @@ namespace numkiln::neighbors::HWY_NAMESPACE {
 inline constexpr std::nullptr_t kNoFilter = nullptr;
 template <class AnyFilter>
 inline constexpr bool kFilters = !std::is_null_pointer_v<AnyFilter>;
+
+/// Visits 0 up to `count` by steps of the golden ratio. In their own order, points that drift
+/// towards a query would each displace the last.
+template <class Body>
+HWY_INLINE void for_each_scattered(Int64 count, const Body& body) {
+  auto step = static_cast<Int64>(0.618 * static_cast<double>(count));
+  while (count > 1 && std::gcd(step, count) != 1) ++step;
+  for (Int64 done = 0, at = 0; done < count; ++done, at += at + step < count ? step : step - count)
+    body(at);
+}
 
 template <class KeysOfSpace>
 class Scanner {
@@ -47,27 +58,12 @@ class Scanner {
   void scan(const T* cloud, Int64 begin, Int64 end, Lists<T>& lists) {
     cloud_ = cloud;
     queries_ = static_cast<const T*>(request_.queries) + lists.first() * space_.dimension;
-    std::optional<Filter<T>> filter;
-    Int64 filters_from = first_filtered(begin, end, lists.size());
-    for (Int64 first = begin; first < end; first += tile_points_) {
-      const Int64 count = std::min(end - first, tile_points_);
-      const Int64 done = scan_in_place(first, count, lists);
-      if (done == count) continue;
-      tile_.load(cloud, first + done, count - done);
-      if (first < filters_from) {
-        score_tile(keys_, queries_, lists, kNoFilter);
-      } else if constexpr (kHasFilter) {
-        if (!filter)
-          filter.emplace(space_, cloud + begin * space_.dimension, end - begin, queries_,
-                         lists.size());
-        tile_.centre(filter->origin());
-        survivors_ = 0;
-        score_tile(Products<T>{}, filter->rows(), lists, *filter);
-        const Int64 fair = tile_points_ / kPairsPerSurvivor + (first == begin ? 4 * kFewWanted : 1);
-        // The lists may get tighter, so try again after twice as many points.
-        if (survivors_ > lists.size() * fair) filters_from = 2 * (first + tile_points_) - begin;
-      }
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+    if constexpr (kHasFilter && std::is_same_v<T, float>) {
+      if (IntegerFilter::suits(space_)) return scan_with<IntegerFilter>(begin, end, lists);
     }
+#endif
+    scan_with<RealFilter<T>>(begin, end, lists);
   }
 
  private:
@@ -80,13 +76,48 @@ class Scanner {
   /// Fewer queries do not make up for centring the points.
   static constexpr Int64 kLeastFilteredQueries = 12;
 
+  template <class Filter>
+  void scan_with(Int64 begin, Int64 end, Lists<T>& lists) {
+    const int dimension = space_.dimension;
+    std::optional<Filter> filter;
+    Int64 filters_from = points_before_filter(end - begin, lists.size());
+    Int64 scanned = 0;
+    const auto scan_tile = [&](Int64 first, Int64 count) {
+      const Int64 done = scan_in_place(first, count, lists);
+      if (done == count) return;
+      tile_.load(cloud_, first + done, count - done);
+      if (scanned < filters_from) {
+        score_tile(keys_, queries_, dimension, lists, kNoFilter);
+      } else if constexpr (kHasFilter) {
+        if (!filter)
+          filter.emplace(
+              Filtered<T>{space_, cloud_ + begin * dimension, end - begin, queries_, lists.size()});
+        tile_.convert(*filter);
+        survivors_ = 0;
+        score_tile(typename Filter::Step{}, filter->rows(), filter->row_length(), lists, *filter);
+        const Int64 fair = tile_points_ / kPairsPerSurvivor + (scanned == 0 ? 4 * kFewWanted : 1);
+        // The lists may get tighter, so try again after twice as many points.
+        if (survivors_ > lists.size() * fair) filters_from = 2 * (scanned + count);
+      }
+    };
+    // Few queries are bound by memory, which is quickest over long stretches.
+    const Int64 stretch = tile_points_ * (lists.size() <= kFewQueries ? 8 : 1);
+    for_each_scattered(ceil_div(end - begin, stretch), [&](Int64 number) {
+      const Int64 stop = std::min(begin + (number + 1) * stretch, end);
+      for (Int64 first = begin + number * stretch; first < stop; first += tile_points_) {
+        scan_tile(first, std::min(stop - first, tile_points_));
+        scanned += tile_points_;
+      }
+    });
+  }
+
   /// Among the first n points, about k / n of the pairs make it into a list.
-  [[nodiscard]] Int64 first_filtered(Int64 begin, Int64 end, Int64 queries) const {
-    const bool pays = can_filter(space_) && queries >= kLeastFilteredQueries &&
-                      (end - begin) * space_.dimension >= 8192;
-    if (!pays) return end;
-    if (request_.counts != nullptr || request_.k <= kFewWanted) return begin;
-    return begin + std::min(request_.k, end) * kPairsPerSurvivor;
+  [[nodiscard]] Int64 points_before_filter(Int64 points, Int64 queries) const {
+    const bool pays =
+        can_filter(space_) && queries >= kLeastFilteredQueries && points * space_.dimension >= 8192;
+    if (!pays) return std::numeric_limits<Int64>::max();
+    if (request_.counts != nullptr || request_.k <= kFewWanted) return 0;
+    return std::min(request_.k, points) * kPairsPerSurvivor;
   }
 
   /// For very few queries. Returns how many of the points it has scanned.
@@ -117,14 +148,14 @@ class Scanner {
   }
 
   template <class Step, class AnyFilter>
-  void score_tile(Step step, const T* rows, Lists<T>& lists, AnyFilter& filter) {
+  void score_tile(Step step, const T* rows, int row_length, Lists<T>& lists, AnyFilter& filter) {
     HWY_ALIGN T least[kQueries * kLanes<T>];
     for (Int64 first = 0; first < lists.size();) {
       const int count = lists.size() - first >= kQueries ? kQueries : 1;
       if (count == kQueries) {
-        tile_.template score<kQueries>(step, rows + first * space_.dimension, scores_, least);
+        tile_.template score<kQueries>(step, rows + first * row_length, row_length, scores_, least);
       } else {
-        tile_.template score<1>(step, rows + first * space_.dimension, scores_, least);
+        tile_.template score<1>(step, rows + first * row_length, row_length, scores_, least);
       }
       for (int q = 0; q < count; ++q, ++first) {
         harvest(first, lists[first], filter, scores_ + q * tile_.width(), least + q * kLanes<T>);

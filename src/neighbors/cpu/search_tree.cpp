@@ -1,6 +1,7 @@
 // Searches a tree on the CPU. A thread takes one query at a time. The lanes of a vector hold the
 // boxes of a node or the points of a leaf, and the nearest child is entered first.
 
+#include <atomic>
 #include <bit>
 #include <memory>
 #include <vector>
@@ -54,6 +55,7 @@ class Walker {
         }
       }
     }
+    if (request_.visits != nullptr) std::atomic_ref(*request_.visits) += visits_;
   }
 
  private:
@@ -97,10 +99,11 @@ class Walker {
     nearest.deliver(request_, assignment, query);
   }
 
-  void visit_node(int level, Int64 node, const T* query, Nearest<T>& nearest) const {
+  void visit_node(int level, Int64 node, const T* query, Nearest<T>& nearest) {
     const Reals<T> d;
     const Ids<T> di;
     constexpr int kVectors = kFan / kStep;
+    ++visits_;
     if (level == 0 && is_coarse_) return visit_all_leaves(node, query, nearest);
     const Int64 slot = first_nodes_[level] + node;
     const T* const low = boxes_ + slot * 2 * dimension() * kFan;
@@ -141,7 +144,7 @@ class Walker {
     }
   }
 
-  void visit_all_leaves(Int64 node, const T* query, Nearest<T>& nearest) const {
+  void visit_all_leaves(Int64 node, const T* query, Nearest<T>& nearest) {
     const Int64 end = std::min((node + 1) * kFan * kLeaf, cloud_points_);
     for (Int64 first = node * kFan * kLeaf; first < end; first += kLeaf)
       visit_leaf<false>(cloud_planes_ + first, query, nearest);
@@ -149,9 +152,10 @@ class Walker {
 
   /// `Promising`: whether some point is likely to be taken.
   template <bool Promising>
-  HWY_INLINE void visit_leaf(const T* leaf, const T* query, Nearest<T>& nearest) const {
+  HWY_INLINE void visit_leaf(const T* leaf, const T* query, Nearest<T>& nearest) {
     const Reals<T> d;
     constexpr int kVectors = std::min(kLeaf / kStep, 4);
+    ++visits_;
     for (int first = 0; first < kLeaf; first += kVectors * kStep) {
       V keys[kVectors];
       for (V& key : keys) key = hn::Zero(d);
@@ -178,6 +182,8 @@ class Walker {
   const T* boxes_;
   const Id<T>* least_;
   bool is_coarse_;
+
+  Int64 visits_ = 0;
 
   // Of the current cloud.
   const T* cloud_planes_ = nullptr;
@@ -212,15 +218,15 @@ namespace {
 
 HWY_EXPORT(search_range);
 
-/// Enough work in three dimensions to pay for waking a thread. Each further one doubles it.
-constexpr Int64 kGrainQueries = 256;
+/// Enough work in three dimensions to pay for another thread. Each further one doubles it.
+constexpr Int64 kGrainQueries = 64;
 
 }  // namespace
 
 void search_tree(cpu::Context& context, const PointSet& points, const Tree& tree,
                  const Search& search) {
   const Request& request = search.request;
-  const Int64 grain = kGrainQueries >> std::clamp(points.space.dimension - 3, 0, 8);
+  const Int64 grain = kGrainQueries >> std::clamp(points.space.dimension - 3, 0, 6);
   context.parallel_for(request.end - request.first, grain, [&](Int64 begin, Int64 end) {
     HWY_DYNAMIC_DISPATCH(search_range)(points, tree, request, request.first + begin,
                                        request.first + end);

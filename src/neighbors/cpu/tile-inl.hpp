@@ -23,20 +23,6 @@ inline constexpr int kQueries = 6;
 template <class T>
 inline constexpr int kBlockPoints = kBlockVectors * kLanes<T>;
 
-/// The filter's coordinate. Clamping keeps every square in range.
-template <class T>
-inline constexpr T kClamp = sizeof(T) == 4 ? 0x1p50 : 0x1p500;
-
-/// The step of the filter's score. Its queries are negated, and its sums start at the half norms.
-template <class Real>
-struct Products {
-  using T = Real;
-  using V = hn::Vec<Reals<T>>;
-  HWY_INLINE V add(V score, V query, V point, int /*axis*/) const {
-    return hn::MulAdd(query, point, score);
-  }
-};
-
 /// Each block of points has a plane for each axis, and one at which the sums start.
 template <class T>
 class Tile {
@@ -81,32 +67,16 @@ class Tile {
     is_whole_ = true;
   }
 
-  /// Turns the loaded points into those of the filter.
-  void centre(const T* origin) {
-    const Reals<T> d;
-    for (int at = 0; at < width_; at += kBlock) {
-      hn::Vec<Reals<T>> squares[kBlockVectors];
-      for (auto& sum : squares) sum = hn::Zero(d);
-      T* plane = block(at);
-      for (int axis = 0; axis < dimension_; ++axis, plane += kBlock) {
-        for (int v = 0; v < kBlockVectors; ++v) {
-          const auto moved = hn::Sub(hn::Load(d, plane + v * kLanes<T>), hn::Set(d, origin[axis]));
-          const auto clamped =
-              hn::Min(hn::Max(moved, hn::Set(d, -kClamp<T>)), hn::Set(d, kClamp<T>));
-          hn::Store(clamped, d, plane + v * kLanes<T>);
-          squares[v] = hn::MulAdd(clamped, clamped, squares[v]);
-        }
-      }
-      for (int v = 0; v < kBlockVectors; ++v) {
-        hn::Store(hn::Mul(squares[v], hn::Set(d, T{0.5})), d, plane + v * kLanes<T>);
-      }
-    }
+  /// Turns the loaded points into those of a filter.
+  template <class Filter>
+  void convert(const Filter& filter) {
+    for (int at = 0; at < width_; at += kBlock) filter.convert(block(at));
   }
 
   /// Writes `width()` scores for each of `Count` rows, and a vector of the least.
   template <int Count, class Step>
-  HWY_NOINLINE void score(Step step, const T* HWY_RESTRICT rows, T* HWY_RESTRICT scores,
-                          T* HWY_RESTRICT least) const {
+  HWY_NOINLINE void score(Step step, const T* HWY_RESTRICT rows, int row_length,
+                          T* HWY_RESTRICT scores, T* HWY_RESTRICT least) const {
     const Reals<T> d;
     const int dimension = dimension_;
     const int width = width_;
@@ -115,7 +85,7 @@ class Tile {
       const T* plane = block(at);
       hn::Vec<Reals<T>> sums[Count][kBlockVectors];
       for (int v = 0; v < kBlockVectors; ++v) {
-        const auto start = std::is_same_v<Step, Products<T>>
+        const auto start = Step::kStartsAtLastPlane
                                ? hn::Load(d, plane + dimension * kBlock + v * kLanes<T>)
                                : hn::Zero(d);
         for (int q = 0; q < Count; ++q) sums[q][v] = start;
@@ -125,12 +95,12 @@ class Tile {
         hn::Vec<Reals<T>> points[kBlockVectors];
         for (int v = 0; v < kBlockVectors; ++v) points[v] = hn::Load(d, plane + v * kLanes<T>);
         for (int q = 0; q < Count; ++q) {
-          const auto query = hn::Set(d, rows[Int64{q} * dimension + axis]);
+          const auto query = hn::Set(d, rows[Int64{q} * row_length + axis]);
           for (int v = 0; v < kBlockVectors; ++v)
             sums[q][v] = step.add(sums[q][v], query, points[v], axis);
         }
         plane += kBlock;
-      } while (++axis < dimension);
+      } while (++axis < row_length);
       for (int q = 0; q < Count; ++q) {
         auto lowest = hn::Load(d, least + q * kLanes<T>);
         for (int v = 0; v < kBlockVectors; ++v) {

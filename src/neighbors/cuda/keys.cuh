@@ -20,23 +20,27 @@ __forceinline__ T combine(T key, T apart) {
   }
 }
 
-/// On an open axis, `around` may be NaN.
-__forceinline__ T shorter(T direct, T around) { return around < direct ? around : direct; }
+/// The lesser of `direct` and the way across the faces of the box, which on an open axis may be
+/// NaN. `size` is that of the point's coordinate.
+__forceinline__ T shorter(T direct, T query, T size, T face) {
+  const T around = (face - fabs(query)) + fabs(face - size);
+  return around < direct ? around : direct;
+}
 
-__forceinline__ T edge_of(const Request& request, int axis) {
-  return kPeriodic ? __ldg(static_cast<const T*>(request.box) + axis) : 0;
+__forceinline__ T face_of(const Request& request, int axis) {
+  return kPeriodic ? __ldg(static_cast<const T*>(request.box) + axis) / 2 : 0;
 }
 
 /// Takes one more axis of two points into `key`.
-__forceinline__ T add_axis(T key, T query, T point, T edge) {
+__forceinline__ T add_axis(T key, T query, T point, T face) {
   const T apart = point - query;
-  return combine(key, kPeriodic ? shorter(fabs(apart), edge - fabs(apart)) : apart);
+  return combine(key, kPeriodic ? shorter(fabs(apart), query, fabs(point), face) : apart);
 }
 
 /// The same for a box. Rounding is monotonic, so no point in it has a smaller key.
-__forceinline__ T add_box_axis(T key, T query, T low, T high, T edge) {
+__forceinline__ T add_box_axis(T key, T query, T low, T high, T face) {
   const T apart = fmax(fmax(low - query, query - high), T{0});
-  return combine(key, kPeriodic ? shorter(apart, edge - fmax(high - query, query - low)) : apart);
+  return combine(key, kPeriodic ? shorter(apart, query, fmax(fabs(low), fabs(high)), face) : apart);
 }
 
 /// The query of a warp: in registers if it has few coordinates.

@@ -73,13 +73,13 @@ __forceinline__ void measure_leaf(const Request& request, const T* rows, int cou
       for (int q = 0; q < kQueriesInLane; ++q) packs[q] = load_pack(queries[q] + first + done);
 #pragma unroll
       for (int at = 0; at < kPack; ++at) {
-        const T edge = edge_of(request, first + done + at);
+        const T face = face_of(request, first + done + at);
 #pragma unroll
         for (int point = 0; point < kLeaf; ++point) {
 #pragma unroll
           for (int q = 0; q < kQueriesInLane; ++q) {
             keys[q][point] =
-                add_axis(keys[q][point], packs[q].coordinates[at], staged[done + at][point], edge);
+                add_axis(keys[q][point], packs[q].coordinates[at], staged[done + at][point], face);
           }
         }
       }

@@ -22,7 +22,7 @@ __forceinline__ T key_of_row(const Request& request, const Query& query, const T
     const Pack pack = load_pack(row + first);
 #pragma unroll
     for (int at = 0; at < kPack; ++at) {
-      key = add_axis(key, query[first + at], pack.coordinates[at], edge_of(request, first + at));
+      key = add_axis(key, query[first + at], pack.coordinates[at], face_of(request, first + at));
     }
   }
   return key;

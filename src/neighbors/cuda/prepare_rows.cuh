@@ -20,9 +20,7 @@ __forceinline__ void normalise(const T* from, T* to) {
 }
 
 __forceinline__ T wrap(T coordinate, T edge) {
-  if (!is_finite(edge) || (coordinate >= 0 && coordinate < edge)) return coordinate;
-  const T rest = fmod(coordinate, edge);
-  return rest < 0 ? rest + edge : rest;
+  return fabs(coordinate) <= edge / 2 ? coordinate : remainder(coordinate, edge);
 }
 
 }  // namespace numkiln::neighbors

@@ -29,7 +29,7 @@ struct Walk {
 #pragma unroll kUnrolledAxes
     for (int axis = 0; axis < kDimension; ++axis) {
       bound = add_box_axis(bound, query[axis], __ldg(low + axis * kLeaf),
-                           __ldg(high + axis * kLeaf), edge(axis));
+                           __ldg(high + axis * kLeaf), face(axis));
     }
     Candidate child{__ldg(search.tree.least_indices + slot * kLeaf + lane_index()),
                     device::ordered_bits(bound)};
@@ -54,7 +54,7 @@ struct Walk {
     return (assignment.first_point >> shift) + assignment.cloud + block;
   }
 
-  __forceinline__ T edge(int axis) const { return edge_of(search.answering.request, axis); }
+  __forceinline__ T face(int axis) const { return face_of(search.answering.request, axis); }
 
   __forceinline__ void visit_leaf(unsigned leaf) {
     const Int64 slot = slot_in_cloud(kLeafShift, leaf);
@@ -64,7 +64,7 @@ struct Walk {
     T key = 0;
 #pragma unroll kUnrolledAxes
     for (int axis = 0; axis < kDimension; ++axis) {
-      key = add_axis(key, query[axis], __ldg(point + axis * kLeaf), edge(axis));
+      key = add_axis(key, query[axis], __ldg(point + axis * kLeaf), face(axis));
     }
     list.offer({index, kPointsAreQueries && index == self ? ~Bits{0} : device::ordered_bits(key)});
   }

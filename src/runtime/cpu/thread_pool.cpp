@@ -3,16 +3,14 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <exception>
 #include <memory>
-#include <mutex>
-#include <system_error>
 #include <thread>
-#include <vector>
 
+#include "core/arithmetic.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
@@ -26,20 +24,14 @@ constexpr int kMaxThreads = 4096;
 /// Waking a thread takes about this long, so one that may soon be needed watches for so long first.
 constexpr std::chrono::microseconds kWatch{100};
 
-/// Returns with the lock held, when `ready` holds. `hint` is asked without the lock.
-template <class Hint, class Ready>
-void watch_then_sleep(std::unique_lock<std::mutex>& lock, std::condition_variable& signal,
-                      const Hint& hint, const Ready& ready) {
+/// Returns when `word` no longer holds `seen`.
+void watch_then_sleep(const std::atomic<int>& word, int seen) {
   const auto deadline = std::chrono::steady_clock::now() + kWatch;
-  while (std::chrono::steady_clock::now() < deadline) {
-    if (hint() && lock.try_lock()) {
-      if (ready()) return;
-      lock.unlock();
-    }
-    std::this_thread::yield();
+  for (int looks = 1; word == seen; ++looks) {
+    if (std::chrono::steady_clock::now() > deadline) return word.wait(seen);
+    // The thread that is awaited may need this core.
+    if (looks % 64 == 0) std::this_thread::yield();
   }
-  lock.lock();
-  signal.wait(lock, ready);
 }
 
 /// The tasks of one call. It lives on the caller's stack.
@@ -49,9 +41,6 @@ struct Batch {
   std::atomic<std::int64_t> next{0};
   std::atomic_flag failed{};
   std::exception_ptr error{};
-  // Changed under the pool's mutex.
-  int helpers_wanted = 0;
-  std::atomic<int> helpers_busy{0};
 
   void work() noexcept {
     try {
@@ -63,67 +52,76 @@ struct Batch {
   }
 };
 
+/// Where a call offers its batch. There is no lock, which all helpers would want at one moment.
+struct alignas(kCacheLine) Offer {
+  /// A helper counts itself in before it looks, and the caller withdraws before it counts. So
+  /// either the helper finds no batch, or the caller waits for it.
+  void help(int helper) {
+    if (batch == nullptr || helper >= helpers) return;
+    ++inside;
+    if (Batch* const found = batch) found->work();
+    if (--inside == 0) inside.notify_all();
+  }
+
+  void withdraw() {
+    batch = nullptr;
+    for (int seen = inside; seen != 0; seen = inside) watch_then_sleep(inside, seen);
+    is_taken = false;
+  }
+
+  std::atomic<bool> is_taken{false};
+  std::atomic<Batch*> batch{nullptr};
+  std::atomic<int> helpers{0};
+  std::atomic<int> inside{0};
+};
+
 /// Never destroyed: its threads sleep until the process ends.
 class Pool {
  public:
   void run(Batch& batch, int helpers) {
-    std::unique_lock lock(mutex_);
+    auto* const offer =
+        std::ranges::find_if(offers_, [](Offer& one) { return !one.is_taken.exchange(true); });
+    // So many calls at once keep the cores busy without help.
+    if (offer == offers_.end()) return batch.work();
     grow_to(helpers);
-    batch.helpers_wanted = helpers;
-    open_.push_back(&batch);
-    has_open_ = true;
-    lock.unlock();
-    work_arrived_.notify_all();
-
+    offer->helpers = helpers;
+    offer->batch = &batch;
+    ++arrivals_;
+    arrivals_.notify_all();
     batch.work();
-
-    lock.lock();
-    std::erase(open_, &batch);
-    has_open_ = !open_.empty();
-    const auto all_left = [&] { return batch.helpers_busy == 0; };
-    if (all_left()) return;
-    lock.unlock();
-    watch_then_sleep(lock, helper_left_, all_left, all_left);
+    offer->withdraw();
   }
 
  private:
-  void grow_to(int threads) {
-    try {
-      for (; threads_ < threads; ++threads_) std::thread([this] { serve(); }).detach();
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
+  void grow_to(int threads) noexcept {
+    for (int helper = threads_; helper < threads; helper = threads_) {
+      if (!threads_.compare_exchange_strong(helper, helper + 1)) continue;
+      try {
+        std::thread([this, helper] { serve(helper); }).detach();
+      } catch (const std::exception&) {
+        return;  // fewer threads will do
+      }
     }
   }
 
-  [[noreturn]] void serve() {
-    std::unique_lock lock(mutex_, std::defer_lock);
+  [[noreturn]] void serve(int helper) {
     while (true) {
-      watch_then_sleep(
-          lock, work_arrived_, [&] { return has_open_.load(); }, [&] { return !open_.empty(); });
-      Batch& batch = *open_.front();
-      if (--batch.helpers_wanted == 0) open_.erase(open_.begin());
-      has_open_ = !open_.empty();
-      ++batch.helpers_busy;
-      lock.unlock();
-      batch.work();
-      lock.lock();
-      if (--batch.helpers_busy == 0) helper_left_.notify_all();
-      lock.unlock();
+      const int seen = arrivals_;
+      for (Offer& offer : offers_) offer.help(helper);
+      watch_then_sleep(arrivals_, seen);
     }
   }
 
-  std::mutex mutex_;
-  std::condition_variable work_arrived_;
-  std::condition_variable helper_left_;
-  std::vector<Batch*> open_;
-  std::atomic<bool> has_open_{false};
-  int threads_ = 0;
+  std::array<Offer, 16> offers_;
+  std::atomic<int> arrivals_{0};
+  std::atomic<int> threads_{0};
 };
 
 // Atomics, not guarded statics: a fork may come while another thread holds a guard.
 std::atomic<Pool*> current_pool{nullptr};
 std::atomic<int> chosen_thread_count{0};
 
-// The child has none of the pool's threads, and its mutex may be locked for good.
+// The child has none of the pool's threads, and its offers may be taken for good.
 [[maybe_unused]] const int kForkHandler =
     pthread_atfork(nullptr, nullptr, [] { current_pool = nullptr; });
 

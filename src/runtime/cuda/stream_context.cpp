@@ -5,11 +5,14 @@
 #include <mutex>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "core/buffer.hpp"
 #include "core/function_ref.hpp"
 #include "core/shapes.hpp"
 #include "core/views.hpp"
 #include "runtime/cpu/copy.hpp"
+#include "runtime/cpu/parallel_for.hpp"
+#include "runtime/cpu/stream_bytes.hpp"
 #include "runtime/cuda/api.hpp"
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/copy.hpp"
@@ -19,6 +22,11 @@
 
 namespace numkiln::cuda {
 namespace {
+
+/// Smaller arrays are sent in one piece, from the cache of the core that packs them.
+constexpr std::int64_t kLeastSlicedBytes = 256 * kKiB;
+constexpr std::int64_t kSliceBytes = 4 * kMiB;
+constexpr std::int64_t kSliceGrainBytes = 64 * kKiB;
 
 class StreamContext : public Context {
  public:
@@ -64,9 +72,14 @@ class StreamContext : public Context {
 
   Array send(const Array& host, DType dtype) override {
     const Array packed = hold_pinned(dtype, host.shape());
-    cpu::copy(host, packed);
     Array resident = allocate(dtype, host.shape());
-    copy_bytes(packed, resident, cudaMemcpyHostToDevice);
+    if (host.dtype() == dtype && host.is_contiguous() &&
+        bytes_of(dtype, host.shape()) > kLeastSlicedBytes) {
+      send_in_slices(host, packed, resident);
+    } else {
+      cpu::copy(host, packed);
+      copy_bytes(packed, resident, cudaMemcpyHostToDevice);
+    }
     return resident;
   }
 
@@ -134,6 +147,24 @@ class StreamContext : public Context {
  private:
   static std::size_t byte_count(const Array& array) {
     return static_cast<std::size_t>(bytes_of(array.dtype(), array.shape()));
+  }
+
+  /// The cores copy one slice to pinned memory while the one before it travels.
+  void send_in_slices(const Array& host, const Array& pinned, const Array& resident) {
+    const CurrentGpu current(index());
+    const std::int64_t bytes = bytes_of(host.dtype(), host.shape());
+    const std::int64_t slice = round_up(ceil_div(bytes, ceil_div(bytes, kSliceBytes)), kCacheLine);
+    for (std::int64_t done = 0; done < bytes; done += slice) {
+      const std::int64_t length = std::min(slice, bytes - done);
+      const char* const from = static_cast<const char*>(host.data()) + done;
+      char* const staged = static_cast<char*>(pinned.mutable_data()) + done;
+      cpu::parallel_for(length, kSliceGrainBytes, [&](std::int64_t begin, std::int64_t end) {
+        cpu::stream_bytes(from + begin, staged + begin, end - begin);
+      });
+      check(cudaMemcpyAsync(static_cast<char*>(resident.mutable_data()) + done, staged,
+                            static_cast<std::size_t>(length), cudaMemcpyHostToDevice, stream_),
+            "copy memory");
+    }
   }
 
   void with_scratch(std::string_view action,
