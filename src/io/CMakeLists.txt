@@ -18,6 +18,8 @@ target_sources(numkiln_private PRIVATE
   text/numbers.cpp
   text/separator.cpp
   text/table.cpp
+  text/values.cpp
   vecs.cpp
-  xyz.cpp)
+  xyz.cpp
+  xyz_columns.cpp)
 target_link_libraries(numkiln_private PRIVATE ZLIB::ZLIB)

@@ -11,20 +11,10 @@
 #include "io/text/letters.hpp"
 #include "io/text/separator.hpp"
 #include "io/text/table.hpp"
+#include "io/xyz_columns.hpp"
 
 namespace numkiln::io {
 namespace {
-
-bool starts_with_row_numbers(const Array& points) {
-  constexpr std::int64_t kFewestToTell = 3;
-  const auto* const values = points.data<double>();
-  const std::int64_t count = points.shape()[0];
-  if (count < kFewestToTell || (values[0] != 0 && values[0] != 1)) return false;
-  for (std::int64_t row = 1; row < count; ++row) {
-    if (values[3 * row] != values[0] + static_cast<double>(row)) return false;
-  }
-  return true;
-}
 
 Array read_points(const Layout& layout, const Names& fields, const ByteSource& source) {
   if (!fields.empty() || has_x_y_and_z(layout.names)) {
@@ -36,16 +26,9 @@ Array read_points(const Layout& layout, const Names& fields, const ByteSource& s
     layout.first_row.fail(concat("a point needs 3 cells, but '", excerpt(layout.first_row.text()),
                                  "' has ", width, "; to read fewer, choose them with fields"));
   }
-  if (has_field(layout.names, "x") && has_field(layout.names, "y") &&
-      find_fields(layout.names, {"x", "y"}, source) != Columns{first, first + 1}) {
-    source.fail(concat("line ", layout.model_line, ": the header names no z, and does not start ",
-                       "with x and y; choose the columns with fields"));
-  }
+  require_x_named_first(layout);
   const Array points = read_table(layout, {first, first + 1, first + 2});
-  if (width > 3 && starts_with_row_numbers(points)) {
-    layout.first_row.fail(
-        "the first column may be x, or may number the rows; choose the columns with fields");
-  }
+  require_no_point_numbers(layout, points);
   return points;
 }
 
@@ -134,6 +117,7 @@ Array read_atoms(const Lines& count_line, std::int64_t count, const Names& field
   Lines line = count_line;
   line.next();
   const Layout layout = layout_of_atoms(line, fields);
+  const bool is_implied = fields.empty() && !find_properties(line.text());
   TableReader reader(layout, find_fields_or_positions(layout.names, fields, line.source()));
   while (reader.row_count() < count) {
     if (!line.next_content()) {
@@ -147,7 +131,9 @@ Array read_atoms(const Lines& count_line, std::int64_t count, const Names& field
                   ? "a second frame starts here; put each frame in a file of its own"
                   : concat("more follows the ", count, " atoms that the file announces"));
   }
-  return reader.finish();
+  const Array positions = reader.finish();
+  if (is_implied) require_no_nuclear_charges(layout, positions);
+  return positions;
 }
 
 }  // namespace

@@ -162,5 +162,67 @@ TEST_F(Table, WhatIsAmbiguousIsRefused) {
        {"x,y,z,x\n1,2,3,4\n", "'x' may mean column 0 or 3"}});
 }
 
+TEST_F(Table, ACommentThatMayBeARowIsRefused) {
+  const std::string cause = "may be a comment, or a row";
+  expect_refused("a.csv", {{"color,x,y,z\n#ff0000,1,2,3\nred,4,5,6\n#00ff00,7,8,9",
+                            "line 2: '#ff0000,1,2,3' " + cause},
+                           {"name,x,y,z\n#12,1,2,3\nB,4,5,6", "line 2: '#12,1,2,3' " + cause},
+                           {"name,x,y,z\nB,4,5,6\n%a,1,2,3", "line 3"},
+                           {"name x y z\nB 4 5 6\n//host 1 2 3", cause},
+                           {"name,x,y,z\n#a,1,,NA\nB,4,5,6", cause},
+                           {"id,x,y,z\n#a,1,2,3\n7,4,5,6", cause}});
+  expect_refused("a.csv", {{"#a,1,2,3\nB,4,5,6", cause}}, {"1", "2", "3"});
+  expect_same("a.csv",
+              {"name,x,y,z\n\"#12\",1.5,-2,150\n# a note,,,\n# -,m,m,m\nB,0.25,5,6",
+               "id,x,y,z\n1,1.5,-2,150\n#2,7,8,9\n# 3,7,8,9\n4,0.25,5,6",
+               "x,y,z,name\n1.5,-2,150,#a\n#7,8,9,b\n0.25,5,6,c"},
+              points());
+}
+
+TEST_F(Table, AFirstRowWithOnlyItsLabelIsNoTitle) {
+  const Fields fields{"1", "2", "3"};
+  const std::string rows = "B,1.5,-2,150\nC,0.25,5,6\n";
+  expect_refused("a.csv",
+                 {{"A,,,\n" + rows, "line 1: 'A,,,' may be a row whose numbers are missing"},
+                  {"Hall\nA,,,\n" + rows, "line 2"},
+                  {"A,-,-,-\n" + rows, "line 1"},
+                  {"A,,,\n7,1,2,3\n" + rows, "line 1"},
+                  {"A,,,,lost\nB,1,2,3,found\n", "line 1"},
+                  {"name,a,b,c\nA,,,\n" + rows, "line 2"}},
+                 fields);
+  expect_same("a.csv", {"Hall\n" + rows, "#Hall,,,\n" + rows, "Hall,,,\nname,a,b,c\n" + rows},
+              points(), fields);
+  expect_same("a.csv", {"Hall,,\n1.5,-2,150\n0.25,5,6\n"}, points());
+}
+
+TEST_F(Table, BareSeparatorsAtTheEndAreNoRowButQuotedEmptyCellsAre) {
+  expect_same("a.csv", {"x,y,z\n1.5,-2,150\n0.25,5,6\n,,"}, points());
+  expect_refused("a.csv", {{"v\n1\n3\n\"\"", "line 4: every cell of this row is empty"},
+                           {"v\n\"\"\n1\n3\n", "line 2"},
+                           {"\"\"\n1\n3\n", "line 1"},
+                           {"x,y,z\n1,2,3\n\"\",\"\",\"\"\n", "line 3: every cell"}});
+}
+
+TEST_F(Table, CommasWithAndWithoutBlanksMayBeWithinNumbers) {
+  for (const char* name : {"a.csv", "a.xyz"}) {
+    expect_refused(name, {{"1,5, 2,5, 3,5", "line 1: '1,5' may be one number or two"},
+                          {"1,234.5, 2,345.6, 7.5", "line 1: '1,234.5' may be one number or two"},
+                          {"1, 2, 3\n4,5, 6\n", "line 2: '4,5'"},
+                          {"x,y,z\n1,2,3\n4,5,\t6\n", "line 3: '4,5'"}});
+    expect_same(name,
+                {"1.5,-2, 150\n0.25,5.0,   6\n", "1.5,-2,150, \n0.25,5,6 # a, b\n",
+                 "x,y,z,note\n1.5,-2,150, good\n0.25,5,6,\"1, 2\"\n"},
+                points());
+  }
+  expect_refused("a.csv", {{"1,5, good\n", "may be one number or two"}}, {"0"});
+}
+
+TEST_F(Table, AHiddenCharacterIsNamed) {
+  expect_refused("a.csv", {{"1,2,3\n4,5\t6,7\n8,9,0\n",
+                            "line 2: cell 2: '5?6' is not a number; it holds a tab"},
+                           {"1,2,3\n4,5\x7F,6\n", "a control character"},
+                           {"1,2,3\n4,5\xB0,6\n", "a byte of no ASCII character"}});
+}
+
 }  // namespace
 }  // namespace numkiln::testing

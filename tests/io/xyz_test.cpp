@@ -18,6 +18,45 @@ TEST_F(Xyz, ATableOfPointsGivesItsFirstThreeColumns) {
                            {"1 2 3 4\n5 6 7\n", "line 2"}});
 }
 
+TEST_F(Xyz, NumbersOfPointsAreNotTakenForX) {
+  const std::string rows =
+      "101 5000.1 2000.2 30.3\n102 5001.1 2001.2 31.3\n103 5002.1 2002.2 32.3\n";
+  const std::string cause = "may number the rows";
+  expect_refused("a.xyz",
+                 {{"id easting northing height\n" + rows, "line 1: the header starts with 'id'"},
+                  {"P,N,E,Z\n7,1,2,3\n", "starts with 'P'"},
+                  {"Point_ID a b\n7 1 2\n", "starts with 'Point_ID'"},
+                  {"time lat lon h\n0.5 1 2 3\n", "starts with 'time'"},
+                  {",a,b,c\n0,1,2,3\n", "has no name"},
+                  {"point a b c\n7 1 2 3\n", cause},
+                  {rows, cause},
+                  {"101,5000.1,2000.2,30.3,TREE\n", cause},
+                  {"900 1.5 2 3\n12 4 5 6\n12 4 5 6\n40 7 8 9\n", cause},
+                  {"10 1 2 3\n20 4 5 6\n35 7 8 9\n", cause}});
+  expect_same("a.xyz", {"101 1.5 -2 150\n102 0.25 5 6\n"}, points(), {"1", "2", "3"});
+  expect_same("a.xyz", {"# Point cloud of hall\n1.5 -2 150 9\n0.25 5 6 9\n"}, points());
+  const std::string profile = "1 0.5 7 9\n2 0.5 8 9\n3 0.5 7 9\n";
+  expect_same("a.xyz",
+              {"1 0.5 7\n2 0.5 8\n3 0.5 7\n", "x y h i\n" + profile, "East North h i\n" + profile},
+              doubles({3, 3}, {1, 0.5, 7, 2, 0.5, 8, 3, 0.5, 7}));
+  expect_same("a.xyz", {"1 0.5 7 9\n2 0.5 8 9\n1 1.5 7 9\n2 1.5 8 9\n"},
+              doubles({4, 3}, {1, 0.5, 7, 2, 0.5, 8, 1, 1.5, 7, 2, 1.5, 8}));
+}
+
+TEST_F(Xyz, NuclearChargesAreNotTakenForX) {
+  const std::string charged = "O 8.0 1.5 -2 150\nH 1.0 0.25 5 6\n";
+  const std::string cause = "line 3: the first number may be x, or the charge of the nucleus";
+  expect_refused("a.xyz", {{"2\nwater\n" + charged, cause},
+                           {"3\n\nI 25 0 0 0\n\nH 1 0 0 1.6\nH 1 0 1.6 0\n", cause}});
+  expect_same("a.xyz", {"2\nwater\n" + charged}, points(), {"2", "3", "4"});
+  expect_same("a.xyz", {"2\nProperties=species:S:1:Z:R:1:pos:R:3\n" + charged}, points());
+  expect_same(
+      "a.xyz",
+      {"2\n\nO 8 2 3\nH 1 5 6\n", "2\n\nO 8 2 3 a\nH 1 5 6 b\n", "2\n\nH 8 2 3 0.4\nH 1 5 6 0.4\n",
+       "2\nProperties=species:S:1:pos:R:3:q:R:1\nO 8 2 3 -0.4\nH 1 5 6 0.4\n"},
+      doubles({2, 3}, {8, 2, 3, 1, 5, 6}));
+}
+
 TEST_F(Xyz, AtomsGiveTheirPositions) {
   expect_same(
       "a.xyz",

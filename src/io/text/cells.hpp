@@ -22,4 +22,7 @@ Cells filled_cells(std::string_view line, char separator);
 /// The number of cells up to the last that is not empty.
 std::size_t filled_count(std::span<const std::string_view> cells);
 
+/// Tells cells that were written as empty from bare separators.
+inline bool has_quote(std::string_view line) { return line.find('"') != std::string_view::npos; }
+
 }  // namespace numkiln::io

@@ -1,7 +1,6 @@
 #include "io/text/layout.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <optional>
 #include <span>
@@ -13,6 +12,7 @@
 #include "io/text/letters.hpp"
 #include "io/text/numbers.hpp"
 #include "io/text/separator.hpp"
+#include "io/text/values.hpp"
 
 namespace numkiln::io {
 namespace {
@@ -29,23 +29,6 @@ std::vector<Lines> sample_of(Lines lines) {
     bytes += lines.text().size();
   }
   return sample;
-}
-
-/// A number, or what programs write for a missing one.
-bool is_value(std::string_view cell) {
-  constexpr std::array<std::string_view, 9> kMissing{"NA",   "N/A",  "n/a",     "null", "NULL",
-                                                     "None", "<NA>", "missing", "?"};
-  return spells_number(cell) || starts_with_spreadsheet_error(cell) ||
-         std::ranges::find(kMissing, cell) != kMissing.end();
-}
-
-/// Also true for 1.2.3, (5), l.5 and Fortran's ****, but not for a name such as x1.
-bool resembles_value(std::string_view cell) {
-  if (cell.empty() || is_value(cell) || cell == "-" || cell.starts_with("***")) return true;
-  if (!is_letter(cell[0])) return std::ranges::any_of(cell, is_digit);
-  return std::ranges::adjacent_find(cell, [](char left, char right) {
-           return left == '.' && is_digit(right);
-         }) != cell.end();
 }
 
 bool names_x_and_y(const Cells& cells) {
@@ -80,6 +63,20 @@ TypicalRow find_typical_row(std::span<const Lines> sample, char separator) {
   });
 }
 
+/// For each column, whether it holds text in some row.
+std::vector<bool> find_labels(std::span<const Lines> rows, char separator) {
+  std::vector<bool> labels;
+  for (const Lines& row : rows) {
+    const Cells cells = filled_cells(row.text(), separator);
+    if (std::ranges::none_of(cells, spells_number)) continue;
+    labels.resize(std::max(labels.size(), cells.size()));
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      if (is_label(cells[column])) labels[column] = true;
+    }
+  }
+  return labels;
+}
+
 /// Judges the first lines of a text by a typical row.
 class Heading {
  public:
@@ -99,10 +96,17 @@ class Heading {
     const auto first_row =
         std::ranges::find_if(sample_, [&](const Lines& line) { return may_be_row(line); });
     const std::span<const Lines> above(sample_.begin(), first_row);
+    const std::vector<bool> labels = find_labels({first_row, sample_.end()}, separator_);
+    const auto lacks_numbers = [&](const Lines& line) { return may_lack_numbers(line, labels); };
     for (const Lines& line : above) {
+      if (lacks_numbers(line)) continue;
       // Any title may have as many words as there are columns, so there only the last line counts.
       if (separator_ == kBlanks && &line != &above.back()) continue;
       if (const Cells names = cells_of(line); fits(names)) return below_header(line, names);
+    }
+    if (const auto line = std::ranges::find_if(above, lacks_numbers); line != above.end()) {
+      line->fail(concat("'", excerpt(line->text()), "' may be a row whose numbers are missing or ",
+                        "damaged; write nan for each, or start a title or header with #"));
     }
     const bool has_title =
         std::ranges::any_of(above, [&](const Lines& line) { return !cells_of(line).empty(); });
@@ -131,6 +135,19 @@ class Heading {
                           2 * values > typical_.numbers);
   }
 
+  /// Whether a line is as wide as the rows, and has words only where they have labels.
+  [[nodiscard]] bool may_lack_numbers(const Lines& line, const std::vector<bool>& labels) const {
+    Cells cells;
+    split(line.text(), separator_, cells);
+    if (cells.size() < typical_.width) return false;
+    if (filled_count(cells) == 0) return has_quote(line.text());
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      const bool has_labels = column < labels.size() && labels[column];
+      if (!has_labels && !resembles_value(cells[column])) return false;
+    }
+    return true;
+  }
+
   /// People type a header with other separators than their program wrote.
   [[nodiscard]] std::optional<Cells> names_of_points(std::string_view text) const {
     for (const char separator : kSeparators) {
@@ -151,8 +168,7 @@ class Heading {
     Cells header;
     for (Lines line = start_; line.next() && line.number() < first_row.number();) {
       if (!is_comment(line.text())) continue;
-      std::string_view text = trim(line.text());
-      text.remove_prefix(std::min(text.find_first_not_of("#%/"), text.size()));
+      const std::string_view text = without_comment_sign(line.text());
       const Cells names = names_of_points(text).value_or(filled_cells(text, separator_));
       if (!fits(names) || std::ranges::all_of(names, resembles_value)) continue;
       if (names_x_and_y(names) || !names_x_and_y(header)) header = names;

@@ -39,6 +39,11 @@ bool is_comment(std::string_view text) {
   return text.starts_with('%') || text.starts_with("//");
 }
 
+std::string_view without_comment_sign(std::string_view text) {
+  text = trim(text);
+  return text.substr(std::min(text.find_first_not_of("#%/"), text.size()));
+}
+
 bool starts_with_spreadsheet_error(std::string_view text) {
   if (!text.starts_with('#')) return false;
   const std::string_view cell = text.substr(0, text.find_first_of(",;|\t "));

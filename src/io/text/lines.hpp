@@ -39,6 +39,9 @@ class Lines {
 /// Whether a text starts with #, % or //, but not with a spreadsheet's error.
 bool is_comment(std::string_view text);
 
+/// What follows the #, % or // of a comment.
+std::string_view without_comment_sign(std::string_view text);
+
 /// Whether a text starts with a cell such as #N/A, #DIV/0! or #NAME?.
 bool starts_with_spreadsheet_error(std::string_view text);
 

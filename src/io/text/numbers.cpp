@@ -65,6 +65,18 @@ bool is_well_formed(std::string_view text) {
   });
 }
 
+/// What `excerpt` shows as question marks.
+std::string_view explain_unprintable(std::string_view text) {
+  if (text.find('\t') != std::string_view::npos) {
+    return "; it holds a tab, shown as ?, but tabs do not separate the cells of this file";
+  }
+  const auto* const hidden =
+      std::ranges::find_if(text, [](char each) { return each < ' ' || each > '~'; });
+  if (hidden == text.end()) return "";
+  return static_cast<unsigned char>(*hidden) < 0x80 ? "; it holds a control character, shown as ?"
+                                                    : "; each ? is a byte of no ASCII character";
+}
+
 }  // namespace
 
 template <class Real>
@@ -112,9 +124,7 @@ std::string why_no_number(std::string_view text) {
   if (has_digit_groups(text)) {
     return concat(shown, " has separators between its thousands; save the file without them");
   }
-  const bool ascii =
-      std::ranges::all_of(text, [](char each) { return each >= ' ' && each <= '~'; });
-  return concat(shown, " is not a number", ascii ? "" : "; each ? is a byte of no ASCII character");
+  return concat(shown, " is not a number", explain_unprintable(text));
 }
 
 }  // namespace numkiln::io

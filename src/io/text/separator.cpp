@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "io/text/letters.hpp"
 #include "io/text/numbers.hpp"
 
 namespace numkiln::io {
@@ -42,6 +43,28 @@ char find_separator(std::span<const Lines> sample) {
   }
   const auto* const winner = std::ranges::max_element(votes);
   return *winner == 0 ? kBlanks : kSeparators[winner - votes.begin()];
+}
+
+std::optional<std::string_view> find_split_number(const Cells& cells, bool has_header) {
+  const auto gap_before = [&](std::size_t at) {
+    return std::string_view(cells[at - 1].end(), cells[at].begin());
+  };
+  bool has_tight = false;
+  for (std::size_t at = 1; at < cells.size() && !has_tight; ++at) has_tight = gap_before(at) == ",";
+  if (!has_tight) return std::nullopt;
+  bool has_spaced = false;
+  for (std::size_t at = 1; at < cells.size() && !has_spaced; ++at) {
+    if (cells[at].empty() || std::ranges::none_of(gap_before(at), is_blank)) continue;
+    // Where a header confirms the number of cells, a note may start with a blank.
+    has_spaced = !has_header || spells_number(cells[at]);
+  }
+  if (!has_spaced) return std::nullopt;
+  for (std::size_t at = 1; at < cells.size(); ++at) {
+    if (gap_before(at) != "," || cells[at - 1].empty() || cells[at].empty()) continue;
+    const std::string_view both(cells[at - 1].begin(), cells[at].end());
+    if (spells_number(both)) return both;
+  }
+  return std::nullopt;
 }
 
 }  // namespace numkiln::io

@@ -7,31 +7,75 @@
 
 #include "core/text.hpp"
 #include "io/text/letters.hpp"
+#include "io/text/separator.hpp"
+#include "io/text/values.hpp"
 
 namespace numkiln::io {
+namespace {
+
+constexpr std::string_view kEmptyRow =
+    "every cell of this row is empty; remove it, or write nan in each";
+
+[[noreturn]] void refuse_comment(const Lines& line) {
+  line.fail(concat("'", excerpt(line.text()), "' may be a comment, or a row whose label starts ",
+                   "like one; put the label in double quotes, or remove the line"));
+}
+
+}  // namespace
 
 TableReader::TableReader(const Layout& layout, Columns columns)
-    : layout_(layout), columns_(std::move(columns)), numbers_(layout.separator) {}
+    : layout_(layout),
+      columns_(std::move(columns)),
+      reads_first_column_(std::ranges::count(columns_, std::size_t{0}) > 0),
+      has_header_(!std::ranges::all_of(layout.names, &std::string::empty)),
+      numbers_(layout.separator) {}
 
 void TableReader::add(const Lines& line) {
-  if (is_comment(line.text())) return;
+  if (is_comment(line.text())) {
+    check_comment(line);
+    return;
+  }
   if (!split(line.text(), layout_.separator, cells_))
     line.fail("a quote is not closed in this line");
   if (filled_count(cells_) == 0) {
+    if (has_quote(line.text())) line.fail(kEmptyRow);
     const bool is_blank_line =
         trim(line.text()).empty() && (cells_.size() == 1 || cells_.size() < layout_.names.size());
     if (!is_blank_line && !empty_row_) empty_row_ = line;
     return;
   }
-  if (empty_row_) {
-    empty_row_->fail("every cell of this row is empty; remove it, or write nan in each");
-  }
+  if (empty_row_) empty_row_->fail(kEmptyRow);
+  if (layout_.separator == ',') check_commas(line);
   check_cells(line);
+  if (!reads_first_column_ && !has_labels_) has_labels_ = is_label(cells_[0]);
   if (values_.empty()) check_first_row(line);
   last_row_ = line;
   for (const std::size_t column : columns_) {
     values_.push_back(numbers_.read<double>(cells_[column], line, column));
   }
+}
+
+/// A label such as #ff0000 makes a row look like a comment.
+void TableReader::check_comment(const Lines& line) {
+  if (reads_first_column_) return;
+  split(line.text(), layout_.separator, cells_);
+  const std::size_t width = layout_.names.size();
+  if (cells_.size() < width || filled_count(cells_) > width) return;
+  const auto is_number = [&](std::size_t column) { return spells_number(cells_[column]); };
+  const auto may_be_number = [&](std::size_t column) { return resembles_value(cells_[column]); };
+  if (std::ranges::none_of(columns_, is_number) || !std::ranges::all_of(columns_, may_be_number)) {
+    return;
+  }
+  if (is_label(trim(without_comment_sign(cells_[0])))) refuse_comment(line);
+  if (!numbered_comment_) numbered_comment_ = line;
+}
+
+void TableReader::check_commas(const Lines& line) const {
+  const auto number = find_split_number(cells_, has_header_);
+  if (!number) return;
+  line.fail(concat(
+      "'", excerpt(*number), "' may be one number or two, as another comma in this ",
+      "line has a blank beside it; space all commas alike, and write numbers without commas"));
 }
 
 void TableReader::check_cells(const Lines& line) {
@@ -73,6 +117,7 @@ void TableReader::check_last_row(const Lines& line) const {
 }
 
 Array TableReader::finish() const {
+  if (numbered_comment_ && has_labels_) refuse_comment(*numbered_comment_);
   if (last_row_) check_last_row(*last_row_);
   numbers_.require_certain_mark();
   const Array array = Array::empty(DType::kFloat64, {row_count(), std::ssize(columns_)});

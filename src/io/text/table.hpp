@@ -28,18 +28,25 @@ class TableReader {
   [[nodiscard]] Array finish() const;
 
  private:
+  void check_comment(const Lines& line);
+  void check_commas(const Lines& line) const;
   void check_cells(const Lines& line);
   void check_first_row(const Lines& line) const;
   void check_last_row(const Lines& line) const;
 
   Layout layout_;
   Columns columns_;
+  bool reads_first_column_;
+  bool has_header_;
   NumberReader numbers_;
   Cells cells_;
   std::vector<double> values_;
   std::optional<Lines> last_row_;
   /// Spreadsheets leave bare separators below a table; within it they are a row of missing values.
   std::optional<Lines> empty_row_;
+  /// A comment such as "#12,1,2,3", which may be a row only if the first column has labels.
+  std::optional<Lines> numbered_comment_;
+  bool has_labels_ = false;
 };
 
 /// Reads every row up to the end of the text.
