@@ -74,7 +74,7 @@ def limited_to(threads: int) -> Iterator[None]:
 
 
 def time_all(case: Case, ours: Search, peers: dict[str, Search], in_turn: bool) -> dict[str, float]:
-    """A peer that is far behind the fastest is timed once."""
+    """A peer that is far behind the fastest, or takes seconds, is not timed again."""
     seconds = {}
     for who, search in {"numkiln": ours, **peers}.items():
         found: list[Any] = []
@@ -83,7 +83,8 @@ def time_all(case: Case, ours: Search, peers: dict[str, Search], in_turn: bool) 
         if seconds[who] < 0.5 or who in ("numkiln", "PyTorch"):
             seconds[who] = median_seconds(search, runs=3, warm_up=False)
     fastest = min((seconds[who] for who in peers), default=seconds["numkiln"])
-    rivals = {"numkiln": ours, **{who: peers[who] for who in peers if seconds[who] < 2 * fastest}}
+    close = [who for who in peers if seconds[who] < min(2 * fastest, 2)]
+    rivals = {"numkiln": ours, **{who: peers[who] for who in close}}
     runs, calls = 5 if fastest > 0.1 else 15, math.ceil(0.005 / fastest)
     if in_turn:
         medians = medians_in_turn(list(rivals.values()), runs=runs, calls=calls)

@@ -131,7 +131,7 @@ nb::object Call::wrap(const Array& result) const {
   }
   return or_sleep_at_exit([&]() -> nb::object {
     if (exchange_.is_valid()) return exchange_.attr("wrap")(result);
-    return returns_own_arrays_ ? nb::cast(result) : to_numpy(result);
+    return returns_own_arrays_ ? nb::cast(result) : result_to_numpy(result);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "bindings/numpy_arrays.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "core/dtypes.hpp"
@@ -68,6 +69,18 @@ nb::object to_numpy(const Array& array) {
       0)
     throw nb::python_error();
   return view;
+}
+
+nb::object result_to_numpy(const Array& array) {
+  constexpr std::int64_t kMostCopiedBytes = 256;
+  const std::int64_t bytes = array.size() * size_of(array.dtype());
+  if (bytes > kMostCopiedBytes || !array.is_contiguous()) return to_numpy(array);
+  nb::object copy =
+      checked(PyArray_SimpleNew(array.rank(), array.shape().begin(),
+                                kTypeNumbers.at(static_cast<std::size_t>(array.dtype()))));
+  std::copy_n(static_cast<const char*>(array.data()), bytes,
+              PyArray_BYTES(reinterpret_cast<PyArrayObject*>(copy.ptr())));
+  return copy;
 }
 
 }  // namespace numkiln::python

@@ -24,4 +24,7 @@ std::optional<Array> view_plain_numpy(nb::handle object, Access access);
 /// A view of an array on the CPU.
 nb::object to_numpy(const Array& array);
 
+/// The same for a new array that nothing else holds. A tiny one is copied, which is quicker.
+nb::object result_to_numpy(const Array& array);
+
 }  // namespace numkiln::python

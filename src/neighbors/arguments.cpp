@@ -37,14 +37,18 @@ void require_no_query_batch(std::string_view function, const std::optional<Array
 Workload workload_of(const Space& space, const Partition& clouds, double queries, std::int64_t k) {
   const auto count = static_cast<double>(std::max<Int64>(clouds.ranges().count, 1));
   const double points = static_cast<double>(clouds.ranges().rows()) / count;
-  return {space, count, points, queries / count, std::min(static_cast<double>(k), points)};
+  return {space,
+          count,
+          points,
+          queries / count,
+          std::min(static_cast<double>(k), points),
+          cpu::thread_count()};
 }
 
 Device choose_device(const Workload& work, NeighborMethod method, const DeviceChoice& choice,
                      Device home) {
-  return runtime::choose_device(choice, home, [&] {
-    return runtime::gpu_ends_sooner(estimate(work, method), cpu::thread_count());
-  });
+  return runtime::choose_device(
+      choice, home, [&] { return runtime::gpu_ends_sooner(estimate(work, method), work.cores); });
 }
 
 }  // namespace numkiln::neighbors

@@ -58,8 +58,6 @@ constexpr double kLongestWait = 6;
 /// Narrowing takes as long as so many levels of a build, and then some time for each query.
 constexpr double kNarrowingLevels = 2;
 constexpr double kNarrowingQuerySeconds = 1e-6;
-/// The upper splits of a tree have few tasks for the cores.
-constexpr double kSerialShareOfBuild = 0.25;
 
 /// A tree is tried only if the scan would take so many times as long as its build.
 constexpr double kScansPerTry = 25;
@@ -98,7 +96,12 @@ double query_seconds_in_tree(const Workload& work, DeviceKind kind, double visit
 }
 
 double total_seconds(const Workload& work, NeighborMethod method, DeviceKind kind) {
-  return build_seconds(work, method, kind) + search_seconds(work, method, kind);
+  const double build = build_seconds(work, method, kind);
+  const double all = build + search_seconds(work, method, kind);
+  if (kind != DeviceKind::kCpu) return all;
+  // The upper splits of a tree have few tasks for the cores, and a small tree has one.
+  const double serial = build / work.clouds * std::max(0.25, std::min(8192 / work.points, 1.0));
+  return runtime::seconds_on_cores(all, serial, work.cores);
 }
 
 }  // namespace
@@ -175,10 +178,7 @@ runtime::Estimate estimate(const Workload& work, NeighborMethod method) {
     return total_seconds(work, choose_method(work, method, kind), kind);
   };
   const double row_bytes = 4 * width_of(work.space);
-  const NeighborMethod on_cpu = choose_method(work, method, DeviceKind::kCpu);
-  const double serial =
-      kSerialShareOfBuild * build_seconds(work, on_cpu, DeviceKind::kCpu) / work.clouds;
-  return {on(DeviceKind::kCpu), serial, on(DeviceKind::kCuda),
+  return {on(DeviceKind::kCpu), on(DeviceKind::kCuda),
           work.clouds * (work.points * row_bytes + work.queries * (row_bytes + 12 * work.k))};
 }
 

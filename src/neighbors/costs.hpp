@@ -16,6 +16,7 @@ struct Workload {
   double points;
   double queries;
   double k;
+  int cores = 1;
 };
 
 // How much of its tree a search on the CPU builds.

@@ -79,8 +79,8 @@ Neighbors Searcher::nearest(runtime::Errand& errand, const Queries* queries, Int
   pending.shape.push_back(k);
   request.k = k;
   request.renumbering = renumbering;
-  request.distances = errand.add_result(points_.space.dtype, pending.shape).mutable_data();
-  request.indices = errand.add_result(DType::kInt64, pending.shape).mutable_data<Int64>();
+  request.distances = errand.add_write_only_result(points_.space.dtype, pending.shape);
+  request.indices = static_cast<Int64*>(errand.add_write_only_result(DType::kInt64, pending.shape));
   run(errand, pending.search, 0, 1);
   std::vector<Array> results = errand.finish();
   return {std::move(results[0]), std::move(results[1])};
@@ -109,8 +109,8 @@ NeighborLists Searcher::within(runtime::Errand& errand, const Queries* queries, 
   request.k = *fetched_longest.data<Int64>();
   request.counts = nullptr;
   request.offsets = offsets.data<Int64>();
-  request.distances = errand.add_result(points_.space.dtype, total).mutable_data();
-  request.indices = errand.add_result(DType::kInt64, total).mutable_data<Int64>();
+  request.distances = errand.add_write_only_result(points_.space.dtype, total);
+  request.indices = static_cast<Int64*>(errand.add_write_only_result(DType::kInt64, total));
   run(errand, pending.search, 0.5, 1);
   const std::vector<Array> results = errand.finish();
   return {results[0], results[1], results[2]};

@@ -18,8 +18,9 @@ constexpr double kTransferBytesPerSecond = 25e9;
 constexpr double kGpuStartSeconds = 0.3;
 
 // Sending, fetching and waiting, however little moves.
-constexpr double kRoundTripSeconds = 25e-6;
-constexpr double kThreadWakeSeconds = 12e-6;
+constexpr double kRoundTripSeconds = 20e-6;
+// Handing work to the other cores, and waiting for the last.
+constexpr double kSharingSeconds = 25e-6;
 
 std::atomic<bool> ends_after_one_call{false};
 
@@ -43,15 +44,16 @@ bool gpu_is_faster(const Cost& cost, int cpu_cores) {
   return kGpuStartSeconds + gpu_seconds < cpu_seconds;
 }
 
+double seconds_on_cores(double seconds, double serial_seconds, int cores) {
+  return std::min(seconds, kSharingSeconds + serial_seconds + (seconds - serial_seconds) / cores);
+}
+
 bool gpu_ends_sooner(const Estimate& estimate, int cpu_cores) {
-  const double cpu_seconds =
-      std::min(estimate.one_core_seconds,
-               kThreadWakeSeconds + estimate.serial_seconds +
-                   (estimate.one_core_seconds - estimate.serial_seconds) / cpu_cores);
   const double transfer_seconds =
       estimate.bytes / std::min(cpu_cores * kCoreBytesPerSecond, kTransferBytesPerSecond);
   const double start_seconds = ends_after_one_call ? kGpuStartSeconds : 0;
-  return start_seconds + kRoundTripSeconds + transfer_seconds + estimate.gpu_seconds < cpu_seconds;
+  return start_seconds + kRoundTripSeconds + transfer_seconds + estimate.gpu_seconds <
+         estimate.cpu_seconds;
 }
 
 void expect_one_call() { ends_after_one_call = true; }

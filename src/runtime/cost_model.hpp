@@ -25,17 +25,18 @@ bool gpu_is_faster(const Cost& cost, int cpu_cores);
 
 /// The times of work that gives the same bits on every device.
 struct Estimate {
-  double one_core_seconds = 0;
-  /// The part of that which more cores do not shorten.
-  double serial_seconds = 0;
+  double cpu_seconds = 0;
   /// With the arrays on the GPU already.
   double gpu_seconds = 0;
   /// Of all inputs and results.
   double bytes = 0;
 };
 
-/// The same for such work. It counts the start of the GPU only after `expect_one_call`, since
-/// otherwise many calls share it.
+/// For work that takes one core `seconds`, of which `serial_seconds` cannot be shared.
+double seconds_on_cores(double seconds, double serial_seconds, int cores);
+
+/// As `gpu_is_faster`, for such work. It counts the start of the GPU only after `expect_one_call`,
+/// since otherwise many calls share it.
 bool gpu_ends_sooner(const Estimate& estimate, int cpu_cores);
 
 /// Says that the process will end after one call, as a command does.

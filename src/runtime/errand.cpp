@@ -16,6 +16,8 @@ namespace {
 /// Bounds the pinned memory of an upload.
 constexpr std::int64_t kPartsBetweenWaits = 8;
 constexpr std::size_t kUsualResults = 3;
+/// A GPU writes a result this small across the bus sooner than a copy of it would start.
+constexpr std::int64_t kMostDirectBytes = 32 * kKiB;
 
 Parts staged_parts(const Shape& shape, DType dtype) {
   return {shape, kStagedPartBytes / size_of(dtype)};
@@ -68,6 +70,17 @@ const Array& Errand::add_result(DType dtype, const Shape& shape) {
   return deliveries_.back().from;
 }
 
+void* Errand::add_write_only_result(DType dtype, const Shape& shape) {
+  const bool goes_to_host = remote_ && home_->device() == Device::cpu();
+  if (!goes_to_host || checked_bytes(dtype, shape).value_or(kStagedPartBytes) > kMostDirectBytes) {
+    return add_result(dtype, shape).mutable_data();
+  }
+  const Array& result = results_.emplace_back(new_result(name_, dtype, shape, execution_, *home_));
+  deliveries_.push_back(
+      {static_cast<cuda::Context&>(*remote_).allocate_on_host(dtype, shape), result});
+  return deliveries_.back().from.mutable_data();
+}
+
 void Errand::report(double share) const {
   if (!is_observed()) return;
   worker().wait();
@@ -99,6 +112,10 @@ void Errand::download() const {
     bytes = 0;
   };
   for (const auto& [from, to] : deliveries_) {
+    if (from.device() == Device::cpu()) {
+      travelling.push_back({from, to});
+      continue;
+    }
     const Parts parts = staged_parts(from.shape(), from.dtype());
     for (std::int64_t part = 0; part < parts.count(); ++part) {
       const Array piece = parts.of(from, part);

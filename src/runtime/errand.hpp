@@ -35,6 +35,8 @@ class Errand {
   /// Adds a result, and returns the row-major array on the worker that is to be filled for it.
   /// The reference lasts until the next is added.
   const Array& add_result(DType dtype, const Shape& shape);
+  /// The same for a result that kernels write once and never read. It may be on the host.
+  void* add_write_only_result(DType dtype, const Shape& shape);
 
   [[nodiscard]] bool is_observed() const { return execution_.progress != nullptr; }
   /// Tells the progress callback, if there is one, when the queued work is done. It may cancel.

@@ -199,8 +199,8 @@ TEST(NeighborCosts, ChooseWellForTheShape) {
     EXPECT_EQ(neighbors::choose_method({low, 1, 1e6, 1, 1}, kAuto, kind), kScan);
     EXPECT_EQ(neighbors::choose_method({high, 1, 1e6, 1e6, 10}, kAuto, kind), kScan);
   }
-  EXPECT_TRUE(runtime::gpu_ends_sooner(neighbors::estimate({high, 1, 1e5, 1e3, 1}, kAuto), 16));
-  EXPECT_FALSE(runtime::gpu_ends_sooner(neighbors::estimate({high, 1, 1e5, 1, 1}, kAuto), 16));
+  EXPECT_TRUE(runtime::gpu_ends_sooner(neighbors::estimate({high, 1, 1e5, 1e3, 1, 16}, kAuto), 16));
+  EXPECT_FALSE(runtime::gpu_ends_sooner(neighbors::estimate({high, 1, 1e5, 1, 1, 16}, kAuto), 16));
   EXPECT_FALSE(runtime::gpu_ends_sooner(neighbors::estimate({low, 1, 100, 100, 1}, kAuto), 1));
 }
 

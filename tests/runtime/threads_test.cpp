@@ -57,6 +57,19 @@ TEST_F(Threads, SeveralMayCallAtOnce) {
   }
 }
 
+TEST_F(Threads, CallsMayNestDeeperThanThePoolHasRoomFor) {
+  cpu::set_thread_count(3);
+  std::atomic<int> leaves = 0;
+  const auto descend = [&](const auto& self, int depth) -> void {
+    cpu::run_tasks(2, [&](std::int64_t task) {
+      if (task == 0 && depth > 0) return self(self, depth - 1);
+      ++leaves;
+    });
+  };
+  descend(descend, 40);
+  EXPECT_EQ(leaves, 42);
+}
+
 TEST_F(Threads, AChildThatIsForkedDuringACallCanSolve) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer's own allocator can hang in a forked child";

@@ -7,7 +7,7 @@
 #define NUMKILN_NEIGHBORS_CPU_LISTS_INL
 #endif
 
-#include <memory>
+#include <memory_resource>
 #include <vector>
 
 #include "neighbors/cpu/nearest-inl.hpp"
@@ -25,15 +25,16 @@ class Lists {
     for (Int64 query = first; query < end; ++query) {
       total += Nearest<T>::capacity(request, request.assignment(run, query).wanted, 1);
     }
-    keys_ = std::make_unique_for_overwrite<T[]>(total);
-    ids_ = std::make_unique_for_overwrite<Id<T>[]>(total);
+    std::pmr::polymorphic_allocator<> allocator(&memory_);
+    auto* const keys = allocator.allocate_object<T>(total);
+    auto* const ids = allocator.allocate_object<Id<T>>(total);
     lists_.reserve(end - first);
     for (Int64 query = first, at = 0; query < end; ++query) {
       const Assignment assignment = request.assignment(run, query);
       const auto self =
           static_cast<Id<T>>(request.skips_self ? query - assignment.first_point : -1);
       Nearest<T>& list =
-          lists_.emplace_back(request, assignment.wanted, self, &keys_[at], &ids_[at], scratch_);
+          lists_.emplace_back(request, assignment.wanted, self, keys + at, ids + at, scratch_);
       if (!is_valid(static_cast<const T*>(request.queries) + query * dimension, dimension))
         list.close();
       at += Nearest<T>::capacity(request, assignment.wanted, 1);
@@ -61,10 +62,12 @@ class Lists {
   const Request& request_;
   Int64 run_;
   Int64 first_;
-  std::unique_ptr<T[]> keys_;
-  std::unique_ptr<Id<T>[]> ids_;
+  /// Spares a single query the heap.
+  std::byte first_memory_[512];
+  std::pmr::monotonic_buffer_resource memory_{first_memory_, sizeof first_memory_,
+                                              std::pmr::new_delete_resource()};
   std::vector<typename Nearest<T>::Entry> scratch_;
-  std::vector<Nearest<T>> lists_;
+  std::pmr::vector<Nearest<T>> lists_{&memory_};
 };
 
 }  // namespace numkiln::neighbors::HWY_NAMESPACE

@@ -57,8 +57,9 @@ class Scan {
         scan_in_slices(run, first, end, slices);
       });
     }
-    const Int64 sharing = std::min(
-        {queries / threads, request_.runs.rows() / request_.runs.count, 6 * kQueriesPerLoad});
+    const Int64 sharing =
+        std::min({ceil_div(queries, threads), request_.runs.rows() / request_.runs.count,
+                  10 * kQueriesPerLoad});
     const Int64 grain = std::max(ceil_div(kGrainWork, work_each), sharing);
     context_.parallel_for(queries, grain, [&](Int64 begin, Int64 stop) {
       Scanner scanner(keys_, points_.space, request_, points_.largest_cloud);

@@ -13,7 +13,6 @@
 #include <numeric>
 #include <optional>
 
-#include "core/host_memory.hpp"
 #include "neighbors/cpu/in_place-inl.hpp"
 #include "neighbors/cpu/integer_filter-inl.hpp"
 #include "neighbors/cpu/lists-inl.hpp"
@@ -48,11 +47,7 @@ class Scanner {
         request_(request),
         tile_points_(std::min(Tile<T>::capacity(space.dimension),
                               round_up(most_points + 1, kBlockPoints<T>))),
-        memory_(
-            allocate_host((kQueries * tile_points_ + Tile<T>::size(space.dimension, tile_points_)) *
-                          Int64{sizeof(T)})),
-        scores_(static_cast<T*>(memory_->address())),
-        tile_(space.dimension, tile_points_, scores_ + kQueries * tile_points_) {}
+        tile_(space.dimension, tile_points_) {}
 
   /// Offers the points of `cloud` from `begin` up to `end` to the lists.
   void scan(const T* cloud, Int64 begin, Int64 end, Lists<T>& lists) {
@@ -200,7 +195,7 @@ class Scanner {
     const Reals<T> d;
     const V highest = hn::Set(d, high);
     // The places go through a buffer, since a branch on each vector would often be mispredicted.
-    int places[1024 / kBlockPoints<T> + 1];
+    int places[kMostTilePoints / kBlockPoints<T> + 1];
     int blocks = 0;
     for (int at = 0; at < tile_.width(); at += kBlockPoints<T>) {
       V lowest = hn::Load(d, scores + at);
@@ -249,12 +244,11 @@ class Scanner {
   const Space& space_;
   const Request& request_;
   Int64 tile_points_;
-  std::shared_ptr<detail::Buffer> memory_;
-  T* scores_;
   Tile<T> tile_;
   const T* cloud_ = nullptr;
   const T* queries_ = nullptr;
   Int64 survivors_ = 0;
+  alignas(kCacheLine) T scores_[kQueries * kMostTilePoints];
 };
 
 }  // namespace numkiln::neighbors::HWY_NAMESPACE

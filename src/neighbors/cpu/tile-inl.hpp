@@ -11,6 +11,7 @@
 #endif
 
 #include "core/arithmetic.hpp"
+#include "core/host_memory.hpp"
 #include "neighbors/cpu/planes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,6 +20,7 @@ namespace numkiln::neighbors::HWY_NAMESPACE {
 /// With kQueries, these fill the registers.
 inline constexpr int kBlockVectors = HWY_TARGET <= HWY_AVX3 ? 4 : 2;
 inline constexpr int kQueries = 6;
+inline constexpr int kMostTilePoints = 1024;
 
 template <class T>
 inline constexpr int kBlockPoints = kBlockVectors * kLanes<T>;
@@ -30,14 +32,10 @@ class Tile {
   /// The most points in a tile, which fills a part of the second cache.
   static Int64 capacity(int dimension) {
     const Int64 fitting = 128 * kKiB / (dimension * Int64{sizeof(T)});
-    return round_up(std::clamp<Int64>(fitting, 1, 1024), kBlockPoints<T>);
+    return round_up(std::clamp<Int64>(fitting, 1, kMostTilePoints), kBlockPoints<T>);
   }
-  /// The memory for so many points, in elements.
-  static Int64 size(int dimension, Int64 points) { return (dimension + 2) * points; }
 
-  /// `memory` is aligned for vectors.
-  Tile(int dimension, Int64 points, T* memory)
-      : dimension_(dimension), present_(memory), blocks_(memory + points) {}
+  Tile(int dimension, Int64 most_points) : dimension_(dimension), most_points_(most_points) {}
 
   /// A multiple of kBlockPoints.
   [[nodiscard]] int width() const { return width_; }
@@ -48,6 +46,11 @@ class Tile {
   }
 
   void load(const T* cloud, Int64 first, Int64 count) {
+    if (!memory_) {
+      memory_ = allocate_host((dimension_ + 2) * most_points_ * Int64{sizeof(T)});
+      present_ = static_cast<T*>(memory_->address());
+      blocks_ = present_ + most_points_;
+    }
     first_id_ = static_cast<Id<T>>(first);
     width_ = static_cast<int>(round_up(count, kBlock));
     is_whole_ = count == width_;
@@ -118,9 +121,12 @@ class Tile {
   [[nodiscard]] T* block(int place) const { return blocks_ + Int64{place} * (dimension_ + 1); }
 
   int dimension_;
+  Int64 most_points_;
+  /// A scan that stays in place needs none.
+  std::shared_ptr<detail::Buffer> memory_;
   /// Unless the tile is whole, the first coordinate of each point.
-  T* present_;
-  T* blocks_;
+  T* present_ = nullptr;
+  T* blocks_ = nullptr;
   int width_ = 0;
   Id<T> first_id_ = 0;
   /// Whether every place has a valid point.

@@ -19,6 +19,9 @@ class Context : public runtime::Accelerator {
     launch_untyped(kernel.spec, grid, &arguments);
   }
 
+  /// Host memory that kernels may write. The values are there after `wait`.
+  virtual Array allocate_on_host(DType dtype, const Shape& shape) = 0;
+
   /// The uint32 `values` in the order of their uint32 `keys`, fewer than 2^31. Those with equal
   /// keys keep their order. Both arrays are overwritten.
   virtual Array sort_by_key(const Array& keys, const Array& values) = 0;

@@ -115,6 +115,10 @@ class StreamContext : public Context {
             parameters.data());
   }
 
+  Array allocate_on_host(DType dtype, const Shape& shape) override {
+    return hold_pinned(dtype, shape);
+  }
+
   Array sort_by_key(const Array& keys, const Array& values) override {
     const Array spare_keys = allocate(DType::kUInt32, keys.shape());
     const Array spare_values = allocate(DType::kUInt32, keys.shape());
