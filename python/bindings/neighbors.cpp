@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <memory>
 #include <tuple>
 
 #include "bindings/call.hpp"
@@ -122,16 +123,16 @@ nb::tuple build_index(nb::handle points, nb::handle metric, nb::handle box, nb::
       .method = neighbors::parse_method(name, to_name(name, "method", method)),
       .batch = call.optional(1),
       .execution = call->execution()};
-  std::optional<NeighborIndex> index;
+  std::unique_ptr<NeighborIndex> index;
   const nb::object stand_in = call->run([&] {
-    index.emplace(*call.find(0), options);
+    index = std::make_unique<NeighborIndex>(*call.find(0), options);
     const Device home = call.find(0)->device();
     const Execution& execution = options.execution;
     return execution.allocate
                ? execution.allocate(DType::kInt32, {1}, home)
                : runtime::open_context(home, execution.stream)->allocate(DType::kInt32, {1});
   });
-  return nb::make_tuple(*std::move(index), stand_in);
+  return nb::make_tuple(std::move(*index), stand_in);
 }
 
 nb::object query(const NeighborIndex& index, bool has_queries, nb::handle queries, nb::handle k,

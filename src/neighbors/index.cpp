@@ -95,10 +95,9 @@ class NeighborIndex::State {
       std::string_view function, const Array* queries, const Options& options,
       const Work& work) const {
     const Execution& execution = options.execution;
-    if (execution.device.named().value_or(device()) != device()) {
+    if (const Device asked = execution.device.named().value_or(device()); asked != device()) {
       throw DeviceError(concat(function, ": the index stays on ", device(),
-                               ", so it cannot run on ", *execution.device.named(),
-                               "; build another there"));
+                               ", so it cannot run on ", asked, "; build another there"));
     }
     std::optional<Queries> paired;
     if (queries != nullptr) {

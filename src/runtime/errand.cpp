@@ -31,6 +31,15 @@ Errand::Errand(std::string_view name, const Execution& execution, Device home, D
   if (worker != home) remote_ = open_remote_context(worker, home, execution.stream);
 }
 
+Errand::~Errand() {
+  if (!remote_ || deliveries_.empty()) return;
+  // After an exception, kernels may still be writing results to host memory.
+  try {
+    remote_->wait();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next use of the GPU reports it
+  }
+}
+
 Array Errand::bring(const Array& array, DType dtype) const {
   if (!is_usable(worker(), array, dtype) || !array.is_contiguous()) return bring_copy(array, dtype);
   worker().adopt(array);

@@ -16,13 +16,16 @@ class Errand {
  public:
   /// `home` is where the results belong, and `worker` where the work runs.
   Errand(std::string_view name, const Execution& execution, Device home, Device worker);
+  Errand(const Errand&) = delete;
+  Errand& operator=(const Errand&) = delete;
+  ~Errand();
 
   [[nodiscard]] std::string_view name() const { return name_; }
   [[nodiscard]] Context& worker() const { return remote_ ? *remote_ : *home_; }
 
   /// Calls `work` with the worker's cpu::Context or cuda::Context.
   template <class Work>
-  decltype(auto) run(const Work& work) const {
+  [[nodiscard]] decltype(auto) run(const Work& work) const {
     if (worker().device() == Device::cpu()) return work(static_cast<cpu::Context&>(worker()));
     return work(static_cast<cuda::Context&>(worker()));
   }

@@ -121,8 +121,9 @@ TEST_P(NeighborInterface, WiderQueriesAreNeverNarrowed) {
   const Array bytes = make_array(DType::kUInt8, {2, 1}, {0, 255}, device());
   EXPECT_THAT(distances_of(knn(bytes).distances), ElementsAre(255, 255));
   EXPECT_EQ(knn(bytes).distances.dtype(), DType::kFloat64);
-  EXPECT_EQ(knn(bytes, points).distances.dtype(), DType::kFloat32);
-  expect_same(NeighborIndex(bytes).query(points), knn(bytes, points));
+  const Array& floats = points;
+  EXPECT_EQ(knn(bytes, floats).distances.dtype(), DType::kFloat32);
+  expect_same(NeighborIndex(bytes).query(floats), knn(bytes, floats));
 }
 
 TEST_P(NeighborInterface, ProgressEndsAtOneAndCanCancel) {

@@ -15,9 +15,20 @@ auto one_of(const Choices& choices, workloads::Random& random) {
   return choices[random.below(std::ssize(choices))];
 }
 
+/// Sizes at the edges of a type.
+struct Extremes {
+  double offset;
+  double largest;
+  double root_of_largest;
+  double root_of_least;
+};
+constexpr Extremes kOfFloat32{4e6, 3e38, 3e19, 3e-22};
+constexpr Extremes kOfFloat64{2e15, 1.7e308, 1.7e154, 2e-161};
+
 void add_row(std::vector<double>& rows, const Scene& scene, Spread spread,
              workloads::Random& random) {
   const bool single = scene.dtype == DType::kFloat32;
+  const Extremes& extremes = single ? kOfFloat32 : kOfFloat64;
   const double size = std::pow(10, 6 * random.uniform<double>(-1));
   const bool is_odd = random.below(12) == 0;
   // Rows that draw the same one share a place.
@@ -25,19 +36,17 @@ void add_row(std::vector<double>& rows, const Scene& scene, Spread spread,
   const std::int64_t odd_axis = random.below(scene.dimension);
   const double oddity = one_of(std::array{kNan, kInf, -kInf, 1e30, -3e38, 1e9, 0.0}, random);
   for (std::int64_t axis = 0; axis < scene.dimension; ++axis) {
-    double x = random.uniform<double>(-1);
+    auto x = random.uniform<double>(-1);
     switch (spread) {
       case Spread::kUniform: break;
       case Spread::kGrid: x = std::round(3 * x); break;
       case Spread::kDuplicates: x = is_odd ? x : place.uniform<double>(-1); break;
-      case Spread::kHugeOffset: x = (single ? 4e6 : 2e15) + 8 * x; break;
+      case Spread::kHugeOffset: x = extremes.offset + 8 * x; break;
       case Spread::kMixedScales: x *= size; break;
       case Spread::kClusters: x += 1e5 * place.uniform<double>(-1); break;
       case Spread::kOutliers: x = is_odd && (axis == odd_axis || oddity == 0) ? oddity : x; break;
-      case Spread::kHuge:
-        x *= (single ? 3e38 : 1.7e308) * (is_odd ? 1 : single ? 1e-19 : 1e-154);
-        break;
-      case Spread::kTiny: x *= single ? 3e-22 : 2e-161; break;
+      case Spread::kHuge: x *= is_odd ? extremes.largest : extremes.root_of_largest; break;
+      case Spread::kTiny: x *= extremes.root_of_least; break;
     }
     rows.push_back(single ? static_cast<float>(x) : x);
   }

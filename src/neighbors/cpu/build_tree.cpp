@@ -109,7 +109,7 @@ class Builder {
     return {{{range.first, left, side}, {range.first + left, range.count - left, side}}};
   }
 
-  std::vector<Range> split_all(const std::vector<Range>& ranges) const {
+  [[nodiscard]] std::vector<Range> split_all(const std::vector<Range>& ranges) const {
     std::vector<Range> halves(2 * ranges.size());
     context_.parallel_for(std::ssize(ranges), 1, [&](Int64 begin, Int64 end) {
       const auto own = std::span(ranges).subspan(begin, end - begin);

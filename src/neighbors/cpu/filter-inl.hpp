@@ -131,7 +131,7 @@ class RealFilter {
 
  private:
   /// Keeps every square in range.
-  static constexpr T kClamp = sizeof(T) == 4 ? 0x1p50 : 0x1p500;
+  static constexpr T kClamp = static_cast<T>(sizeof(T) == 4 ? 0x1p50 : 0x1p500);
 
   Margin margin_;
   int dimension_;

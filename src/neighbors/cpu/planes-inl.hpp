@@ -16,40 +16,45 @@ namespace numkiln::neighbors::HWY_NAMESPACE {
 
 inline constexpr Int64 kAheadBytes = 4096;
 
+#if HWY_TARGET != HWY_SCALAR
+/// `for_each_axis` for rows of at least 128 bits.
+template <int Vectors, class T, class Put>
+HWY_INLINE void for_each_axis_by_blocks(const T* rows, int dimension, const Put& put) {
+  namespace blocks = cpu::HWY_NAMESPACE;
+  constexpr int kWidth = blocks::kBlock<T>;
+  const Reals<T> d;
+  const Int64 step = Int64{kLanes<T>} * dimension;
+  // The processor does not foresee a walk down the columns, so it is told of the rows to come.
+  const T* coming = rows + std::max<Int64>(Vectors * step, kAheadBytes / sizeof(T));
+  const auto put_block = [&](int axis, int skipped) HWY_ATTR __attribute__((always_inline)) {
+    for (int v = 0; v < Vectors; ++v, coming += kWidth * kLanes<T>) {
+      for (int at = 0; at < kWidth * kLanes<T>; at += kCacheLine / sizeof(T))
+        __builtin_prefetch(coming + at);
+      const auto places = blocks::EvenPlaces<const T>{rows, dimension} + (v * step + axis);
+      hn::Vec<Reals<T>> square[kWidth];
+      for (int i = 0; i < kWidth; ++i) square[i] = blocks::gather_blocks(d, places.from_lane(i), 0);
+      blocks::transpose_blocks(d, square);
+      for (int i = 0; i < kWidth; ++i) {
+        if (i >= skipped) put(v, axis + i, square[i]);
+      }
+    }
+  };
+  int axis = 0;
+  for (; axis + kWidth <= dimension; axis += kWidth) put_block(axis, 0);
+  // The last block overlaps the one before.
+  if (axis < dimension) put_block(dimension - kWidth, axis + kWidth - dimension);
+}
+#endif
+
 /// Calls `put(v, axis, coordinates)` with the axes in order, for `Vectors` vectors of rows. Each of
 /// those may then add to a sum of its own, which hides the latency of the others.
 template <int Vectors, class T, class Put>
 HWY_INLINE void for_each_axis(const T* rows, int dimension, const Put& put) {
-  const Reals<T> d;
-  const Int64 step = Int64{kLanes<T>} * dimension;
 #if HWY_TARGET != HWY_SCALAR
-  namespace blocks = cpu::HWY_NAMESPACE;
-  constexpr int kWidth = blocks::kBlock<T>;
-  if (dimension > 3) {
-    // The processor does not foresee a walk down the columns, so it is told of the rows to come.
-    const T* coming = rows + std::max<Int64>(Vectors * step, kAheadBytes / sizeof(T));
-    const auto put_block = [&](int axis, int skipped) HWY_ATTR __attribute__((always_inline)) {
-      for (int v = 0; v < Vectors; ++v, coming += kWidth * kLanes<T>) {
-        for (int at = 0; at < kWidth * kLanes<T>; at += kCacheLine / sizeof(T))
-          __builtin_prefetch(coming + at);
-        const auto places = blocks::EvenPlaces<const T>{rows, dimension} + (v * step + axis);
-        hn::Vec<Reals<T>> square[kWidth];
-        for (int i = 0; i < kWidth; ++i)
-          square[i] = blocks::gather_blocks(d, places.from_lane(i), 0);
-        blocks::transpose_blocks(d, square);
-        for (int i = 0; i < kWidth; ++i) {
-          if (i >= skipped) put(v, axis + i, square[i]);
-        }
-      }
-    };
-    int axis = 0;
-    for (; axis + kWidth <= dimension; axis += kWidth) put_block(axis, 0);
-    // The last block overlaps the one before.
-    if (axis < dimension) put_block(dimension - kWidth, axis + kWidth - dimension);
-    return;
-  }
+  if (dimension > 3) return for_each_axis_by_blocks<Vectors>(rows, dimension, put);
 #endif
-  for (int v = 0; v < Vectors; ++v, rows += step) {
+  const Reals<T> d;
+  for (int v = 0; v < Vectors; ++v, rows += Int64{kLanes<T>} * dimension) {
     hn::Vec<Reals<T>> few[3];
     if (dimension == 2) {
       hn::LoadInterleaved2(d, rows, few[0], few[1]);

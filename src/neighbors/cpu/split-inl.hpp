@@ -105,7 +105,7 @@ class Splitter {
   void bracket(const T*& keys, Int64& count, Int64& left) {
     const Reals<T> d;
     constexpr int kCount = kMostRanked<T>;
-    constexpr int kReach = kCount >= 128 ? 13 : kCount >= 64 ? 9 : 5;
+    constexpr int kReach = std::max(5, kCount / 16 + 5);
     T sample[kCount];
     draw(keys, count, sample);
     const auto near = static_cast<int>(left * kCount / count);

@@ -104,19 +104,22 @@ class Tile {
         }
         plane += kBlock;
       } while (++axis < row_length);
-      for (int q = 0; q < Count; ++q) {
-        auto lowest = hn::Load(d, least + q * kLanes<T>);
-        for (int v = 0; v < kBlockVectors; ++v) {
-          hn::Store(sums[q][v], d, scores + q * width + at + v * kLanes<T>);
-          lowest = hn::Min(lowest, sums[q][v]);
-        }
-        hn::Store(lowest, d, least + q * kLanes<T>);
-      }
+      for (int q = 0; q < Count; ++q) keep(sums[q], scores + q * width + at, least + q * kLanes<T>);
     }
   }
 
  private:
   static constexpr int kBlock = kBlockPoints<T>;
+
+  static HWY_INLINE void keep(const hn::Vec<Reals<T>> (&sums)[kBlockVectors], T* scores, T* least) {
+    const Reals<T> d;
+    auto lowest = hn::Load(d, least);
+    for (int v = 0; v < kBlockVectors; ++v) {
+      hn::Store(sums[v], d, scores + v * kLanes<T>);
+      lowest = hn::Min(lowest, sums[v]);
+    }
+    hn::Store(lowest, d, least);
+  }
 
   [[nodiscard]] T* block(int place) const { return blocks_ + Int64{place} * (dimension_ + 1); }
 
