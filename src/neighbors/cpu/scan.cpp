@@ -57,9 +57,10 @@ class Scan {
         scan_in_slices(run, first, end, slices);
       });
     }
+    // Every task loads all points of its clouds, so it takes many queries.
     const Int64 sharing =
         std::min({ceil_div(queries, threads), request_.runs.rows() / request_.runs.count,
-                  10 * kQueriesPerLoad});
+                  block_queries_ / 2});
     const Int64 grain = std::max(ceil_div(kGrainWork, work_each), sharing);
     context_.parallel_for(queries, grain, [&](Int64 begin, Int64 stop) {
       Scanner scanner(keys_, points_.space, request_, points_.largest_cloud);
