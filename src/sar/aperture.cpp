@@ -17,15 +17,6 @@ constexpr double kLeastBand = 0x1p-26;
 /// In radians.
 constexpr double kMostDriftInCell = 0.25;
 
-/// `item` is what the first axis counts.
-void check_finite(std::string_view name, const Array& host, std::string_view item) {
-  const std::span values(host.data<double>(), host.size());
-  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
-  if (bad == values.end()) return;
-  refuse(name, " must be finite, but has ", *bad, " for ", item, " ",
-         (bad - values.begin()) / (host.size() / host.shape()[0]));
-}
-
 /// Its step is NaN unless the frequencies are finite.
 Band fit_band(std::span<const double> frequencies) {
   const auto count = static_cast<double>(frequencies.size());
@@ -74,16 +65,10 @@ std::vector<Band> fit_bands(const Array& frequencies, std::int64_t samples, void
       std::ranges::find_if(bands, [](const Band& band) { return !std::isfinite(band.step); });
   if (bad == bands.end()) return bands;
   if (frequencies.rank() == 1) {
-    check_finite("frequencies", on_host(frequencies, stream), "sample");
+    finite_on_host("frequencies", frequencies, "sample", stream);
     refuse("frequencies must be small enough to add up in float64");
   }
   refuse("frequencies must be finite, but those of pulse ", bad - bands.begin(), " are not");
-}
-
-Array finite_by_pulse(std::string_view name, const Array& array, void* stream) {
-  const Array host = on_host(array, stream);
-  check_finite(name, host, "pulse");
-  return host;
 }
 
 }  // namespace
@@ -92,10 +77,11 @@ Aperture::Aperture(const Inputs& inputs)
     : samples_(inputs.samples()), legs_(inputs.options.receivers ? 2 : 1) {
   const BackprojectOptions& options = inputs.options;
   void* const stream = options.execution.stream;
-  antennas_[0] = finite_by_pulse("positions", inputs.positions, stream);
-  antennas_[1] =
-      options.receivers ? finite_by_pulse("receivers", *options.receivers, stream) : antennas_[0];
-  references_ = finite_by_pulse("reference_ranges", inputs.reference_ranges, stream);
+  antennas_[0] = finite_on_host("positions", inputs.positions, "pulse", stream);
+  antennas_[1] = options.receivers
+                     ? finite_on_host("receivers", *options.receivers, "pulse", stream)
+                     : antennas_[0];
+  references_ = finite_on_host("reference_ranges", inputs.reference_ranges, "pulse", stream);
   if (inputs.phase_history.size() > 0) bands_ = fit_bands(inputs.frequencies, samples_, stream);
   if (options.window && inputs.weights() == nullptr) window_ = std::get<Window>(*options.window);
   if (const auto* const grid = std::get_if<Grid>(&inputs.pixels))

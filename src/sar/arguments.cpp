@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "core/dtypes.hpp"
@@ -147,6 +148,16 @@ Array on_host(const Array& array, void* stream) {
   const Execution execution{.stream = stream};
   return runtime::Errand(kFunction, execution, Device::cpu(), Device::cpu())
       .bring(array, DType::kFloat64);
+}
+
+Array finite_on_host(std::string_view name, const Array& array, std::string_view item,
+                     void* stream) {
+  Array host = on_host(array, stream);
+  const std::span values(host.data<double>(), host.size());
+  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+  if (bad == values.end()) return host;
+  refuse(name, " must be finite, but has ", *bad, " for ", item, " ",
+         (bad - values.begin()) / (host.size() / host.shape()[0]));
 }
 
 }  // namespace numkiln::sar

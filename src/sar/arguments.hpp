@@ -46,4 +46,8 @@ Image check_arguments(const Inputs& inputs);
 /// The elements of a real array as contiguous float64 on the CPU.
 Array on_host(const Array& array, void* stream);
 
+/// The same, unless one is not finite. `item` is what the first axis counts.
+Array finite_on_host(std::string_view name, const Array& array, std::string_view item,
+                     void* stream);
+
 }  // namespace numkiln::sar

@@ -71,7 +71,6 @@ void Imager::add_pulses(const Scene& scene, const Array& sums) {
     const Projection work{.scene = scene,
                           .tiling = {},
                           .resolution = plan_.resolution,
-                          .wraps = plan_.wraps,
                           .count = static_cast<int>(end - first),
                           .whole_blocks = 0,
                           .splits = 1,

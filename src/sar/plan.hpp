@@ -25,6 +25,7 @@ struct Plan {
   /// Of Ranging::kSeries.
   int terms;
   int legs;
+  /// Whether a table holds the unambiguous interval once, and ranges wrap around it.
   bool wraps;
   bool has_half_tables;
   /// Whether the polynomials take the carrier's phase in place of the offset, which saves a

@@ -117,8 +117,6 @@ struct Projection {
   Scene scene;
   Tiling tiling;
   Resolution resolution;
-  /// Whether a table holds the unambiguous interval once, and ranges wrap around it.
-  bool wraps;
   int count;
   /// On a GPU, each warp of the first blocks has a patch to itself. In the others, `splits` share
   /// one.

@@ -12,16 +12,6 @@ std::span<const double> values_of(const Array& host) {
   return {host.data<double>(), static_cast<std::size_t>(host.size())};
 }
 
-Array finite_coordinates(std::string_view name, const Array& array, void* stream) {
-  const Array host = on_host(array, stream);
-  for (std::int64_t at = 0; const double value : values_of(host)) {
-    if (!std::isfinite(value))
-      refuse("the grid's ", name, " must be finite, but has ", value, " at index ", at);
-    ++at;
-  }
-  return host;
-}
-
 /// The farthest that a coordinate lies from the centre of its run, as Tiling::centre has it.
 double reach_within_runs(std::span<const double> coordinates, std::size_t length) {
   double reach = 0;
@@ -51,8 +41,8 @@ ResidentScene::ResidentScene(const Pixels& pixels, const Shape& shape,
 }
 
 void ResidentScene::take_grid(const Grid& grid, const runtime::Errand& errand, void* stream) {
-  host_x_ = finite_coordinates("x", grid.x, stream);
-  host_y_ = finite_coordinates("y", grid.y, stream);
+  host_x_ = finite_on_host("the grid's x", grid.x, "column", stream);
+  host_y_ = finite_on_host("the grid's y", grid.y, "row", stream);
   scene_.x = keep(errand, host_x_);
   scene_.y = keep(errand, host_y_);
   for (int axis = 0; axis < 3; ++axis)

@@ -125,7 +125,7 @@ TEST_P(SarCall, NamesTheArrayAndThePulseThatIsNotFinite) {
   });
   expect_refusal("phase_history must be finite, but is not in pulse 280",
                  [](auto& c, auto&) { c.phase_history = with_nan(c.phase_history, 1121); });
-  expect_refusal("the grid's y must be finite, but has nan at index 2",
+  expect_refusal("the grid's y must be finite, but has nan for row 2",
                  [&](auto&, auto& p) { p = Grid{grid.x, with_nan(grid.y, 2)}; });
   expect_refusal("the grid's z must be finite, but is not for pixel (20, 1)", [&](auto&, auto& p) {
     p = Grid{grid.x, grid.y, with_nan(broadcast_to(grid.x, {21, 35}), 701)};
