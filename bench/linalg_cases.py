@@ -141,7 +141,7 @@ class NativeArrays:
     """A case for the native peers: column-major, with room for the results."""
 
     def __init__(self, case: Case) -> None:
-        self._case = case
+        self.case = case
         self.matrices = np.ascontiguousarray(case.inputs[0].swapaxes(1, 2))
         given = case.operation.given == "lu"
         self._pivots = case.inputs[1] if given else np.zeros((case.count, case.order), np.int32)
@@ -151,7 +151,7 @@ class NativeArrays:
 
     def call(self, count: int) -> Any:
         """The argument of a peer, for the first `count` systems."""
-        case = self._case
+        case = self.case
         arrays = map(address, (self.matrices, case.b, self._pivots, self._result))
         code = case.operation.code
         return ctypes.byref(NativeCall(code, letter(case.a), case.rows, case.order, count, *arrays))

@@ -3,9 +3,10 @@
 import ctypes
 import dataclasses
 import functools
-from collections.abc import Iterable
+import itertools
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import numkiln as nk
 from numkiln import _core
@@ -15,7 +16,7 @@ from .linalg_operations import LU_FACTOR, OTHERS, SOLVE, Operation
 from .linalg_tables import Comparison, comparison_table, ratio_table, speed_chart
 from .machine import Limits, Machine, Numbers
 from .report import Section
-from .timing import median_seconds
+from .timing import median_of_filled_runs
 
 INPUT_BYTES = 256 * 2**20
 FEWEST_SYSTEMS = 1056
@@ -23,14 +24,26 @@ FEWEST_SYSTEMS = 1056
 SOLVE_ORDERS = (2, 4, 6, 8, 12, 16, 23, 32, 48, 64, 96, 128, 192, 256)
 OTHER_ORDERS = (2, 4, 8, 16, 23, 32, 128)
 PEERS = ("cuBLAS", "PyTorch")
-SECONDS_OF_A_RUN = 0.004
+
+Item = TypeVar("Item")
+Made = TypeVar("Made")
 
 
-def make_case(machine: Machine, numbers: Numbers, order: int, operation: Operation) -> Case:
-    size = max(
-        INPUT_BYTES // numbers.itemsize, FEWEST_SYSTEMS * operation.tallness * order * (order + 1)
-    )
-    return Case(machine, numbers[:size], order, operation)
+def side_by_side(make: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:
+    """Compiling a kernel or laying out a case takes longer than timing it."""
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(make, items))
+
+
+def make_cases(
+    machine: Machine, numbers: Numbers, operation: Operation, orders: Iterable[int]
+) -> list[Case]:
+    def make(order: int) -> Case:
+        fewest = FEWEST_SYSTEMS * operation.tallness * order * (order + 1)
+        size = max(INPUT_BYTES // numbers.itemsize, fewest)
+        return Case(machine, numbers[:size], order, operation)
+
+    return side_by_side(make, orders)
 
 
 def numbers_for(machine: Machine, dtype: str, largest_entries: int) -> Numbers:
@@ -41,41 +54,39 @@ def numbers_for(machine: Machine, dtype: str, largest_entries: int) -> Numbers:
 def compile_kernels(
     machine: Machine, gpu: nk.Device, operations: Iterable[Operation], orders: Iterable[int]
 ) -> None:
-    """On all cores, so that the measurements need not wait for one kernel after another."""
     numbers = {dtype: machine.uniform(dtype, 2**23) for dtype in TYPES}
 
-    def run_few(operation: Operation, dtype: str, order: int) -> None:
+    def run_few(kernel: tuple[Operation, str, int]) -> None:
+        operation, dtype, order = kernel
         case = Case(machine, numbers[dtype][: 8 * order * (order + 1)], order, operation)
         operation.numkiln(*(nk.asarray(array, device=gpu) for array in case.inputs))
 
-    with ThreadPoolExecutor() as pool:
-        jobs = [pool.submit(run_few, op, t, n) for op in operations for t in TYPES for n in orders]
-        for job in jobs:
-            job.result()
-
-
-def queued_seconds(work: Any, wait: Any) -> float:
-    """Short calls are queued back to back."""
-    once = median_seconds(work, runs=1, wait=wait, warm_up=False)
-    calls = max(int(SECONDS_OF_A_RUN / once), 1)
-    return median_seconds(work, runs=5 if calls > 1 else 3, calls=calls, wait=wait, warm_up=False)
+    side_by_side(run_few, itertools.product(operations, TYPES, orders))
 
 
 def time_numkiln(gpu: nk.Device, case: Case) -> float:
     inputs = [nk.asarray(array, device=gpu) for array in case.inputs]
     work = functools.partial(case.operation.numkiln, *inputs)
     case.check("numkiln", [result.numpy()[case.sample()] for result in listed(work())])
-    return queued_seconds(work, lambda: _core.wait(gpu))
+    return median_of_filled_runs(work, lambda: _core.wait(gpu))
 
 
-def time_native(machine: Machine, case: Case, function: str = "seconds") -> dict[str, float]:
-    if (run := machine.function("peer_cublas", function, ctypes.c_double)) is None:
-        return {}
+def arrays_for_cublas(case: Case) -> NativeArrays:
+    """It has no determinant, and is charged only for the factors."""
     if case.operation.result == "determinant":
         case = case.first(case.count)
         case.operation = LU_FACTOR
     native = NativeArrays(case)
     native.poison()
+    return native
+
+
+def time_native(
+    machine: Machine, native: NativeArrays, function: str = "seconds"
+) -> dict[str, float]:
+    if (run := machine.function("peer_cublas", function, ctypes.c_double)) is None:
+        return {}
+    case = native.case
     seconds = run(native.call(case.count))
     case.check(f"cuBLAS ({function})", [result[case.sample()] for result in native.results()])
     return {"cuBLAS": seconds}
@@ -91,14 +102,19 @@ def time_torch(torch: Any, case: Case) -> dict[str, float]:
         work = functools.partial(function, matrices, *others)
         results = listed(work())[: 2 if case.operation.result == "determinant" else 1]
         case.check("PyTorch", [result[case.sample()].cpu().numpy() for result in results])
-        return queued_seconds(work, torch.cuda.synchronize)
+        return median_of_filled_runs(work, torch.cuda.synchronize)
 
     return {"PyTorch": min(seconds(by_rows), seconds(by_rows.mT.contiguous().mT))}
 
 
-def compare(machine: Machine, gpu: nk.Device, case: Case, limits: Limits | None) -> Comparison:
-    peers = time_native(machine, case) | time_torch(machine.torch, case)
-    return Comparison.of(case, time_numkiln(gpu, case), peers, limits)
+def compare(
+    machine: Machine, gpu: nk.Device, cases: list[Case], limits: Limits | None
+) -> list[Comparison]:
+    rows = []
+    for case, native in zip(cases, side_by_side(arrays_for_cublas, cases), strict=True):
+        peers = time_native(machine, native) | time_torch(machine.torch, case)
+        rows.append(Comparison.of(case, time_numkiln(gpu, case), peers, limits))
+    return rows
 
 
 def heading(machine: Machine, gpu: nk.Device, limits: Limits | None) -> str:
@@ -111,19 +127,17 @@ def measure(machine: Machine) -> Section | None:
         return None
     compile_kernels(machine, gpu, [SOLVE], CHARTED_ORDERS)
     limits = machine.gpu_limits(INPUT_BYTES)
-    rows = []
+    tabled, charted = [], []
     for dtype in TYPES:
         numbers = numbers_for(machine, dtype, 256 * 257)
-        for order in CHARTED_ORDERS:
-            case = make_case(machine, numbers, order, SOLVE)
-            if order in SOLVE_ORDERS:
-                rows.append(compare(machine, gpu, case, limits))
-            else:
-                rows.append(Comparison.of(case, time_numkiln(gpu, case), {}, limits))
-    tabled = [row for row in rows if row.order in SOLVE_ORDERS]
+        tabled += compare(machine, gpu, make_cases(machine, numbers, SOLVE, SOLVE_ORDERS), limits)
+        charted += [
+            Comparison.of(case, time_numkiln(gpu, case), {}, limits)
+            for case in make_cases(machine, numbers, SOLVE, CHARTED_ORDERS)
+        ]
     return {
         "text": f"{heading(machine, gpu, limits)}\n\n{comparison_table(tabled, PEERS)}",
-        "chart": speed_chart(f"solve_ex on {gpu.name}", rows),
+        "chart": speed_chart(f"solve_ex on {gpu.name}", charted),
     }
 
 
@@ -135,11 +149,9 @@ def measure_others(machine: Machine) -> Section | None:
     rows = []
     for dtype in TYPES:
         numbers = numbers_for(machine, dtype, 256 * 129)
-        rows += [
-            compare(machine, gpu, make_case(machine, numbers, order, operation), limits)
-            for operation in OTHERS
-            for order in OTHER_ORDERS
-        ]
+        for operation in OTHERS:
+            cases = make_cases(machine, numbers, operation, OTHER_ORDERS)
+            rows += compare(machine, gpu, cases, limits)
     return {"text": f"{heading(machine, gpu, limits)}\n\n{ratio_table(rows)}", "chart": None}
 
 
@@ -149,8 +161,8 @@ def measure_magma(machine: Machine) -> Section | None:
     rows = []
     for dtype, order in (("complex64", 6), ("complex64", 4), ("float64", 8), ("float32", 32)):
         case = Case(machine, machine.uniform(dtype, INPUT_BYTES), order)
-        seconds = time_native(machine, case, "seconds_of_magma")["cuBLAS"]
-        row = Comparison.of(case, seconds, time_native(machine, case), limits)
+        seconds = time_native(machine, arrays_for_cublas(case), "seconds_of_magma")["cuBLAS"]
+        row = Comparison.of(case, seconds, time_native(machine, arrays_for_cublas(case)), limits)
         # The factors and the pivots are written too, and three pointers are read.
         moved = 2 * (case.a.nbytes + case.b.nbytes) + case.count * (4 * order + 4 + 24)
         rows.append(dataclasses.replace(row, share=limits.share(seconds, moved, 0, case.a.dtype)))

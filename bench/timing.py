@@ -4,6 +4,8 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 
+SECONDS_OF_A_RUN = 0.004
+
 
 def median_seconds(
     work: Callable[[], object],
@@ -25,6 +27,13 @@ def median_seconds(
         wait()
         times.append((time.perf_counter() - start) / calls)
     return statistics.median(times)
+
+
+def median_of_filled_runs(work: Callable[[], object], wait: Callable[[], object]) -> float:
+    """For work that is warm, and of any length: short calls are queued until they fill a run."""
+    once = median_seconds(work, runs=1, wait=wait, warm_up=False)
+    calls = max(int(SECONDS_OF_A_RUN / once), 1)
+    return median_seconds(work, runs=5 if calls > 1 else 3, calls=calls, wait=wait, warm_up=False)
 
 
 def medians_in_turn(

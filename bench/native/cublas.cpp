@@ -26,8 +26,11 @@ template <class T>
 class Batch {
  public:
   Batch(std::size_t size, std::size_t count, const void* given = nullptr)
-      : size_(size), count_(count), values_(allocate<T>(size * count, given)) {
-    if (given != nullptr) original_ = allocate<T>(size * count, given);
+      : size_(size), count_(count), values_(allocate<T>(size * count)) {
+    if (given != nullptr) {
+      original_ = allocate<T>(size * count, given);
+      restore();
+    }
     std::vector<T*> pointers(count);
     for (std::size_t system = 0; system < count; ++system)
       pointers[system] = data() + system * size;
