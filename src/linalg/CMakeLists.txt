@@ -3,6 +3,7 @@ target_sources(numkiln_private PRIVATE
   call.cpp
   cpu/dispatch.cpp
   cpu/lanes/run.cpp
+  cpu/registers/run.cpp
   cpu/strips/run.cpp
   cuda/constants.cpp
   cuda/plan.cpp

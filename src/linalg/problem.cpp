@@ -63,4 +63,11 @@ Problem describe(const runtime::Part& part, const Task& task, const Roles& roles
   return problem;
 }
 
+bool is_packed(const Systems& systems, const Operand& operand, Int64 rows, Int64 columns) {
+  return !operand.is_pointer_array && systems.batch_rank == 1 &&
+         (systems.count == 1 || operand.batch_strides[0] == rows * columns) &&
+         (rows == 1 || operand.row_stride == columns) &&
+         (columns == 1 || operand.column_stride == 1);
+}
+
 }  // namespace numkiln::linalg

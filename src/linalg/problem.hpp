@@ -51,6 +51,9 @@ struct Roles {
 /// Describes a part whose first input is the matrices.
 Problem describe(const runtime::Part& part, const Task& task, const Roles& roles);
 
+/// Whether an operand's matrices lie back to back and row-major.
+bool is_packed(const Systems& systems, const Operand& operand, Int64 rows, Int64 columns);
+
 void run_on_cpu(cpu::Context& context, const Problem& problem);
 void run_on_cuda(cuda::Context& context, const Problem& problem);
 

@@ -1,6 +1,7 @@
 // The rules that hold for every operation. M is [[2, 1], [1, 3]], and b is [4, 7].
 
 #include <cmath>
+#include <cstring>
 
 #include "core/buffer.hpp"
 #include "core/views.hpp"
@@ -133,6 +134,26 @@ TEST_P(EveryOperationAndType, NotANumberStaysInItsOwnSystem) {
     const std::vector<Array> clean = operation.run({asarray(systems.a, device()), b});
     for (const int system : {0, 2}) expect_same_system(results, system, clean, system);
     EXPECT_TRUE(is_nan(values_of(system_of(results[0], 1)).back()));
+  });
+}
+
+// On the CPU, the batch starts in registers, makes a detour at the failure, and comes back.
+TEST_P(EveryOperationAndType, ATinySystemGivesTheSameBitsAloneAndInABatch) {
+  constexpr int kCount = 1203;
+  constexpr int kFailing = 74;
+  for_each_operation({1, 2, 3, 4}, [&](const Operation& operation, int order) {
+    const bool pivots =
+        !operation.name.starts_with("cholesky") && !operation.name.ends_with("positive");
+    const LinearSystems systems = pivots ? workloads::make_systems({dtype(), kCount, order})
+                                         : positive_definite_systems({dtype(), kCount, order});
+    std::memset(system_of(systems.a, kFailing).mutable_data(), 0, size_of(dtype()) * order * order);
+    const std::vector<Array> all =
+        operation.run({asarray(systems.a, device()), asarray(systems.b, device())});
+    for (int system = 0; system < kCount; system += kFailing / 2) {
+      const Call alone{asarray(system_of(systems.a, system), device()),
+                       asarray(system_of(systems.b, system), device())};
+      expect_same_system(all, system, operation.run(alone), 0);
+    }
   });
 }
 

@@ -32,25 +32,30 @@ class Determinant {
     fraction_ = normalized(fraction_.times(normalized(pivot).scaled(sign)));
   }
 
-  /// Writes the first `count` lanes to the systems from `first` on.
-  HWY_INLINE void store(const Systems& systems, int first, int count) const {
+  [[nodiscard]] HWY_INLINE N sign() const {
+    const auto size = modulus();
+    const N unit = N::kComplex ? fraction_.scaled(hn::Div(hn::Set(D(), 1), size))
+                               : N::of(hn::CopySign(hn::Set(D(), 1), fraction_.re));
+    return N::select(hn::Eq(size, hn::Zero(D())), N::all(0),
+                     N::select(hn::Eq(size, size), unit, N::not_a_number()));
+  }
+
+  [[nodiscard]] HWY_INLINE typename N::Reals logarithm() const {
     const D d;
-    const auto zero = hn::Zero(d);
+    const auto size = modulus();
     const auto infinity = hn::Set(d, std::numeric_limits<Real>::infinity());
-    const auto size = N::kComplex ? hn::Sqrt(fraction_.add_square_to(zero)) : hn::Abs(fraction_.re);
-    const auto singular = hn::Eq(size, zero);
     const auto finite = hn::MulAdd(hn::ConvertTo(d, exponent_),
                                    hn::Set(d, std::numbers::ln2_v<Real>), hn::Log(d, size));
-    const N sign = N::kComplex ? fraction_.scaled(hn::Div(hn::Set(d, 1), size))
-                               : N::of(hn::CopySign(hn::Set(d, 1), fraction_.re));
+    return hn::IfThenElse(hn::Eq(size, hn::Zero(d)), hn::Neg(infinity),
+                          hn::IfThenElse(hn::Lt(size, infinity), finite, size));
+  }
 
+  /// Writes the first `count` lanes to the systems from `first` on.
+  HWY_INLINE void store(const Systems& systems, int first, int count) const {
     HWY_ALIGN Real signs[N::kSize];
     HWY_ALIGN Real logarithms[N::kLanes];
-    N::select(singular, N::all(0), N::select(hn::Eq(size, size), sign, N::not_a_number()))
-        .store(signs);
-    hn::Store(hn::IfThenElse(singular, hn::Neg(infinity),
-                             hn::IfThenElse(hn::Lt(size, infinity), finite, size)),
-              d, logarithms);
+    sign().store(signs);
+    hn::Store(logarithm(), D(), logarithms);
     for (int lane = 0; lane < count; ++lane) {
       move_number<false, N>(signs + lane,
                             *locate<typename N::Plain>(systems, systems.sign, first + lane));
@@ -61,6 +66,10 @@ class Determinant {
  private:
   using D = typename N::D;
   using Tag = typename N::IndexTag;
+
+  [[nodiscard]] HWY_INLINE typename N::Reals modulus() const {
+    return N::kComplex ? hn::Sqrt(fraction_.add_square_to(hn::Zero(D()))) : hn::Abs(fraction_.re);
+  }
 
   HWY_INLINE N normalized(const N& value) {
     using Limits = std::numeric_limits<Real>;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU's two kernels, which take a range of systems each. For LU and Cholesky they do the same
+// The CPU's kernels, which take a range of systems each. For LU and Cholesky they do the same
 // arithmetic on a system, so they give the same bits.
 
 #include <atomic>
@@ -8,6 +8,12 @@
 #include "linalg/problem.hpp"
 
 namespace numkiln::linalg {
+
+inline constexpr int kMostOrderInRegisters = 4;
+
+/// For LU and Cholesky with one kind of result, on square packed systems with at most one
+/// right-hand side. Returns the first system that it has left to another kernel.
+int run_in_registers(const Problem& problem, int begin, int end);
 
 /// A SIMD lane holds a system.
 void run_by_lanes(const Problem& problem, int begin, int end);

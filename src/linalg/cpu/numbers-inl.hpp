@@ -136,7 +136,7 @@ HWY_INLINE void for_each_block(int column, int end, const Work& work) {
 
 /// Calls `run` with the Numbers that fill a vector.
 template <class Run>
-HWY_INLINE void visit_numbers(DType dtype, const Run& run) {
+HWY_INLINE auto visit_numbers(DType dtype, const Run& run) {
   switch (dtype) {
     case DType::kFloat32: return run.template operator()<Numbers<hn::ScalableTag<float>, false>>();
     case DType::kFloat64: return run.template operator()<Numbers<hn::ScalableTag<double>, false>>();

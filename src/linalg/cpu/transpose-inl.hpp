@@ -17,6 +17,32 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 
 using namespace cpu::HWY_NAMESPACE;
 
+/// As EvenPlaces, where the step is a constant.
+template <class Real, int Step>
+struct FixedPlaces {
+  HWY_INLINE Real* operator[](int lane) const { return first + lane * Step; }
+  [[nodiscard]] HWY_INLINE FixedPlaces from_lane(int lane) const { return {(*this)[lane]}; }
+
+  Real* first;
+};
+
+/// Moves a block of reals at each of `places`, and as many `vectors`.
+template <bool Loads, class D, class Places>
+HWY_INLINE void move_block(D d, Places places, hn::Vec<D>* vectors) {
+  constexpr int kWidth = kBlock<hn::TFromD<D>>;
+  hn::Vec<D> square[kWidth];
+#pragma GCC unroll 4
+  for (int i = 0; i < kWidth; ++i) {
+    square[i] = Loads ? gather_blocks(d, places.from_lane(i), 0) : vectors[i];
+  }
+  transpose_blocks(d, square);
+#pragma GCC unroll 4
+  for (int i = 0; i < kWidth; ++i) {
+    if constexpr (Loads) vectors[i] = square[i];
+    if constexpr (!Loads) scatter_blocks(d, square[i], places.from_lane(i), 0);
+  }
+}
+
 /// Moves `length` reals, at least a block of them, at each of `places`. `vector_of(i)` is where
 /// those with index i go, and `tick(i)` is called for each block.
 template <bool Loads, class D, class Places, class VectorOf, class Tick>
@@ -26,32 +52,26 @@ HWY_INLINE void move_run(D d, Places places, std::int64_t length, const VectorOf
   for (std::int64_t next = 0; next < length; next += kWidth) {
     // The last block overlaps the one before, so nothing outside the run is touched.
     const std::int64_t first = std::min(next, length - kWidth);
-    const Places blocks = places + first;
     hn::Vec<D> vectors[kWidth];
     tick(next);
-    if constexpr (Loads) {
-      for (int i = 0; i < kWidth; ++i) vectors[i] = gather_blocks(d, blocks.from_lane(i), 0);
-      transpose_blocks(d, vectors);
-      for (int i = 0; i < kWidth; ++i) hn::Store(vectors[i], d, vector_of(first + i));
-    } else {
-      for (int i = 0; i < kWidth; ++i) vectors[i] = hn::Load(d, vector_of(first + i));
-      transpose_blocks(d, vectors);
-      for (int i = 0; i < kWidth; ++i) scatter_blocks(d, vectors[i], blocks.from_lane(i), 0);
-    }
+    for (int i = 0; !Loads && i < kWidth; ++i) vectors[i] = hn::Load(d, vector_of(first + i));
+    move_block<Loads>(d, places + first, vectors);
+    for (int i = 0; Loads && i < kWidth; ++i) hn::Store(vectors[i], d, vector_of(first + i));
   }
 }
 
+inline constexpr int kLongestInterleaved = 4;
+
 /// For systems of `Length` reals that lie back to back, so that whole vectors can be moved.
 template <bool Loads, int Length, class D, class Real>
-HWY_INLINE void move_interleaved(D d, Real* systems, Real* lanes, const std::int32_t* slots) {
-  hn::Vec<D> v[Length];
+HWY_INLINE void move_interleaved(D d, Real* systems, hn::Vec<D> (&v)[Length]) {
   if constexpr (Loads) {
+    if constexpr (Length == 1) v[0] = hn::LoadU(d, systems);
     if constexpr (Length == 2) hn::LoadInterleaved2(d, systems, v[0], v[1]);
     if constexpr (Length == 3) hn::LoadInterleaved3(d, systems, v[0], v[1], v[2]);
     if constexpr (Length == 4) hn::LoadInterleaved4(d, systems, v[0], v[1], v[2], v[3]);
-    for (int i = 0; i < Length; ++i) hn::Store(v[i], d, lanes + slots[i]);
   } else {
-    for (int i = 0; i < Length; ++i) v[i] = hn::Load(d, lanes + slots[i]);
+    if constexpr (Length == 1) hn::StoreU(v[0], d, systems);
     if constexpr (Length == 2) hn::StoreInterleaved2(v[0], v[1], d, systems);
     if constexpr (Length == 3) hn::StoreInterleaved3(v[0], v[1], v[2], d, systems);
     if constexpr (Length == 4) hn::StoreInterleaved4(v[0], v[1], v[2], v[3], d, systems);

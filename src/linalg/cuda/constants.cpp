@@ -17,13 +17,9 @@ Layout plain_layout(const Operand& operand, Int64 columns) {
   return by_columns ? Layout::kByColumns : Layout::kByRows;
 }
 
-/// Whether the systems lie back to back and row-major, from a multiple of 16 bytes on.
-bool is_packed(const Systems& systems, const Operand& operand, Int64 rows, Int64 columns) {
-  return !operand.is_pointer_array && systems.batch_rank == 1 &&
-         reinterpret_cast<std::uintptr_t>(operand.data) % kChunkBytes == 0 &&
-         (systems.count == 1 || operand.batch_strides[0] == rows * columns) &&
-         (rows == 1 || operand.row_stride == columns) &&
-         (columns == 1 || operand.column_stride == 1);
+bool moves_in_chunks(const Systems& systems, const Operand& operand, Int64 rows, Int64 columns) {
+  return is_packed(systems, operand, rows, columns) &&
+         reinterpret_cast<std::uintptr_t>(operand.data) % kChunkBytes == 0;
 }
 
 bool is_plain_batch(const Systems& s) {
@@ -44,14 +40,15 @@ Layouts plain_layouts(const Systems& systems) {
 Layouts tile_layouts(const Problem& problem, int columns) {
   const Systems& systems = problem.systems;
   Layouts layouts = plain_layouts(systems);
-  const auto pack = [&](Layout& layout, const Operand& operand, Int64 width) {
-    if (is_packed(systems, operand, systems.rows, width)) layout = Layout::kPacked;
+  const auto pack = [&](Layout& layout, const Operand& operand, Int64 rows, Int64 width) {
+    if (moves_in_chunks(systems, operand, rows, width)) layout = Layout::kPacked;
   };
-  pack(layouts.matrix, systems.a, systems.order);
-  if (!problem.task.keeps_upper) pack(layouts.factors, systems.factors, systems.order);
+  pack(layouts.matrix, systems.a, systems.rows, systems.order);
+  if (!problem.task.keeps_upper)
+    pack(layouts.factors, systems.factors, systems.rows, systems.order);
   if (systems.right_hand_sides == columns || problem.task.inverts) {
-    pack(layouts.rhs, systems.b, systems.right_hand_sides);
-    pack(layouts.solution, systems.x, systems.right_hand_sides);
+    pack(layouts.rhs, systems.b, systems.rows, systems.right_hand_sides);
+    pack(layouts.solution, systems.x, systems.order, systems.right_hand_sides);
   }
   return layouts;
 }
@@ -59,7 +56,7 @@ Layouts tile_layouts(const Problem& problem, int columns) {
 Layouts block_layouts(const Problem& problem) {
   const Systems& systems = problem.systems;
   Layouts layouts = plain_layouts(systems);
-  if (is_packed(systems, systems.a, systems.rows, systems.order) &&
+  if (moves_in_chunks(systems, systems.a, systems.rows, systems.order) &&
       systems.order * size_of(problem.dtype) % kChunkBytes == 0 && systems.orders.data == nullptr) {
     layouts.matrix = Layout::kPacked;
   }

@@ -49,6 +49,7 @@ class LanePerSystem {
       aim(work_.prefetcher, systems_.a, systems_.order);
       aim(work_.rhs_prefetcher, systems_.b, block_);
       aim(work_.result_prefetcher, systems_.x, block_);
+      aim<std::int32_t>(work_.pivot_prefetcher, systems_.pivots, 1);
       if (has_orders()) load_orders(work_, systems_);
       if (first == begin_ || !loads_once) load_and_factor();
       const bool all_regular = report_all(work_, problem_);
@@ -75,15 +76,15 @@ class LanePerSystem {
   [[nodiscard]] bool rides() const { return task_.method == Method::kLu && task_.factors; }
 
   /// At the next systems if they follow closely, else at memory that is in the cache anyway.
+  template <class T = typename N::Plain>
   void aim(cpu::Prefetcher& prefetcher, const Operand& operand, Int64 columns) const {
     const int next = work_.first_system() + work_.systems();
     const Int64 stride = operand.batch_strides[systems_.batch_rank - 1];
-    if (next == end_ || operand.is_pointer_array || stride <= 0 ||
+    if (next == end_ || operand.data == nullptr || operand.is_pointer_array || stride <= 0 ||
         stride > 2 * columns * systems_.rows) {
       return prefetcher.aim(work_[0].matrix, 0);
     }
-    prefetcher.aim(locate<typename N::Plain>(systems_, operand, next),
-                   work_.systems() * stride * Int64{sizeof(typename N::Plain)});
+    prefetcher.aim(locate<T>(systems_, operand, next), work_.systems() * stride * Int64{sizeof(T)});
   }
 
   void load_and_factor() {
@@ -97,7 +98,7 @@ class LanePerSystem {
     if (task_.factors && task_.method == Method::kQr) {
       factor_by_householder(work_, systems_.least_share);
     }
-    read_diagonals(work_, task_.method, block_ > 0);
+    read_diagonals(work_, task_, block_ > 0);
     if (!task_.factors && task_.method != Method::kCholesky) load_pivots(work_, systems_);
     if (!task_.factors && task_.method == Method::kQr) move_weights<true>(work_, systems_);
   }

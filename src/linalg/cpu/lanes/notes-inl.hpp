@@ -25,6 +25,23 @@ HWY_INLINE void for_each_lane(const Workspace<N>& work, const Visit& visit) {
   }
 }
 
+/// Calls `visit(group, lane, first)` with the first element of each lane's operand.
+template <class T, class N, class Visit>
+HWY_INLINE void for_each_operand(const Workspace<N>& work, const Systems& systems,
+                                 const Operand& operand, const Visit& visit) {
+  const bool is_even = systems.batch_rank == 1 && !operand.is_pointer_array;
+  T* const data = static_cast<T*>(operand.data);
+  const Int64 step = operand.batch_strides[0];
+  const int last = work.first_system() + work.systems() - 1;
+  for (int index = 0, groups = work.groups(); index < groups; ++index) {
+    const Group<N> group = work[index];
+    for (int lane = 0, first = work.system_of(index, 0); lane < N::kLanes; ++lane) {
+      const int system = std::min(first + lane, last);
+      visit(group, lane, is_even ? data + system * step : locate<T>(systems, operand, system));
+    }
+  }
+}
+
 template <class N>
 void load_orders(const Workspace<N>& work, const Systems& systems) {
   for_each_lane(work, [&](Group<N> group, int lane, int system) {
@@ -36,10 +53,12 @@ void load_orders(const Workspace<N>& work, const Systems& systems) {
 template <class N>
 HWY_NOINLINE void load_pivots(const Workspace<N>& work, const Systems& systems) {
   const Int64 stride = systems.pivots.row_stride;
-  for_each_lane(work, [&](Group<N> group, int lane, int system) {
-    const auto* const pivots = locate<const std::int32_t>(systems, systems.pivots, system);
-    for (int k = 0; k < group.order; ++k) group.pivots(k)[lane] = pivots[k * stride];
-  });
+  for_each_operand<const std::int32_t>(work, systems, systems.pivots,
+                                       [stride](Group<N> group, int lane, const auto* pivots) {
+#pragma GCC unroll 4
+                                         for (int k = 0; k < group.order; ++k)
+                                           group.pivots(k)[lane] = pivots[k * stride];
+                                       });
   const typename N::IndexTag tag;
   for (int index = 0; index < work.groups(); ++index) {
     const Group<N> group = work[index];
@@ -64,24 +83,27 @@ template <class N>
 HWY_NOINLINE void store_pivots(const Workspace<N>& work, const Systems& systems) {
   const Int64 stride = systems.pivots.row_stride;
   const int steps = work.steps();
-  for_each_lane(work, [&](Group<N> group, int lane, int system) {
-    auto* const pivots = locate<std::int32_t>(systems, systems.pivots, system);
-    for (int k = 0; k < steps; ++k) {
-      pivots[k * stride] = static_cast<std::int32_t>(group.pivots(k)[lane]) + 1;
-    }
-    for (int k = 0; systems.orders.data != nullptr && k < steps; ++k) {
-      pivots[k * stride] = own_pivot(pivots[k * stride], k, static_cast<int>(group.orders()[lane]));
-    }
-  });
+  const bool has_orders = systems.orders.data != nullptr;
+  for_each_operand<std::int32_t>(
+      work, systems, systems.pivots, [=](Group<N> group, int lane, auto* pivots) {
+#pragma GCC unroll 4
+        for (int k = 0; k < steps; ++k) {
+          pivots[k * stride] = static_cast<std::int32_t>(group.pivots(k)[lane]) + 1;
+        }
+        for (int k = 0; has_orders && k < steps; ++k) {
+          pivots[k * stride] =
+              own_pivot(pivots[k * stride], k, static_cast<int>(group.orders()[lane]));
+        }
+      });
 }
 
 template <bool Loads, class N>
 void move_weights(const Workspace<N>& work, const Systems& systems) {
-  for_each_lane(work, [&](Group<N> group, int lane, int system) {
-    auto* const weights = locate<typename N::Plain>(systems, systems.weights, system);
-    for (int k = 0; k <= group.order; ++k)
-      move_number<Loads, N>(group.weight(k) + lane, weights[k]);
-  });
+  for_each_operand<typename N::Plain>(work, systems, systems.weights,
+                                      [](Group<N> group, int lane, auto* weights) {
+                                        for (int k = 0; k <= group.order; ++k)
+                                          move_number<Loads, N>(group.weight(k) + lane, weights[k]);
+                                      });
 }
 
 template <class N>

@@ -25,6 +25,8 @@ class PivotSearch {
     largest_ = hn::Max(largest_, size);
   }
 
+  [[nodiscard]] HWY_INLINE typename N::Indices pivots() const { return pivots_; }
+
   /// Records the pivots of step `k`, and the first that is zero.
   HWY_INLINE typename N::Indices finish(Group<N> group, int k) const {
     hn::Store(pivots_, Tag(), group.pivots(k));

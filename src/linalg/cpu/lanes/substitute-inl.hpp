@@ -62,12 +62,14 @@ HWY_NOINLINE void substitute(Workspace<N>& work, int rhs_columns) {
 
 /// Finds the info of factors from their diagonal, and if they are to solve, the divisors.
 template <class N>
-HWY_NOINLINE void read_diagonals(Workspace<N>& work, Method method, bool solves) {
+HWY_NOINLINE void read_diagonals(Workspace<N>& work, const Task& task, bool solves) {
+  const Method method = task.method;
   const typename N::IndexTag tag;
   for (int index = 0; index < work.groups(); ++index) {
     const Group<N> group = work[index];
     auto info = hn::Zero(tag);
     for (int k = group.steps() - 1; k >= 0; --k) {
+      if (!task.factors) work.tick_columns();
       const N diagonal = N::load(group.at(k, k));
       if (solves) Pivot<N>(diagonal).divisor().store(group.divisor(k));
       info = hn::IfThenElse(hn::RebindMask(tag, shows_failure(diagonal, method)),

@@ -39,7 +39,6 @@ class Transfer {
 
  private:
   static constexpr int kWidth = kBlock<Real>;
-  static constexpr int kLongestTiny = 4;
   static constexpr bool kVectorised = N::kLanes >= kWidth;
 
   /// Strides count reals.
@@ -75,7 +74,7 @@ class Transfer {
     if (whole_groups > 0) {
       const std::int64_t step = operand_.batch_strides[0] * N::kParts;
       Real* const first = static_cast<Real*>(operand_.data) + work.first_system() * step + shift;
-      if (!move_if_tiny<Loads, kLongestTiny>(work, whole_groups, first, step)) {
+      if (!move_if_tiny<Loads, kLongestInterleaved>(work, whole_groups, first, step)) {
         move_groups<Loads>(work, 0, whole_groups, EvenPlaces<Real>{first, step}, N::kLanes * step);
       }
     }
@@ -104,7 +103,11 @@ class Transfer {
       Real* lanes = work[0].at(0, place_);
       for (int group = 0; group < count;
            ++group, systems += Length * N::kLanes, lanes += lanes_step) {
-        move_interleaved<Loads, Length>(typename N::D(), systems, lanes, slots.data());
+        const typename N::D d;
+        typename N::Reals vectors[Length];
+        for (int i = 0; !Loads && i < Length; ++i) vectors[i] = hn::Load(d, lanes + slots[i]);
+        move_interleaved<Loads>(d, systems, vectors);
+        for (int i = 0; Loads && i < Length; ++i) hn::Store(vectors[i], d, lanes + slots[i]);
       }
       return true;
     }
@@ -118,6 +121,7 @@ class Transfer {
     Real* const lanes = work[first].at(0, place_);
     const std::int64_t lanes_step = work.group_size();
     const bool by_blocks = run_length_ >= kWidth;
+    const bool is_most_of_work = !work.factors();
     cpu::Prefetcher prefetcher = work.prefetcher;
     if constexpr (kVectorised) {
       const std::int32_t* slots = slots_.data();
@@ -127,7 +131,10 @@ class Transfer {
           move_run<Loads>(
               typename N::D(), places + (group * group_step + run * outer_.stride), run_length_,
               [&](std::int64_t real) { return vectors + slots[real]; },
-              [&](std::int64_t /*real*/) { prefetcher.tick<kWidth / 2>(); });
+              [&](std::int64_t /*real*/) {
+                prefetcher.tick<kWidth / 2>();
+                if (is_most_of_work) prefetcher.tick<kWidth / 2>();
+              });
         }
       }
     }

@@ -72,7 +72,7 @@ struct Group {
 template <class N>
 class Workspace {
  public:
-  Workspace(const Problem& problem, int rhs_columns, int systems) {
+  Workspace(const Problem& problem, int rhs_columns, int systems) : factors_(problem.task.factors) {
     const int rows = problem.systems.rows;
     const int order = problem.systems.order;
     using Real = typename N::Real;
@@ -103,6 +103,7 @@ class Workspace {
     systems_ = std::min(end - first, capacity_ * N::kLanes);
   }
 
+  [[nodiscard]] bool factors() const { return factors_; }
   [[nodiscard]] int rows() const { return first_.rows; }
   [[nodiscard]] int steps() const { return first_.steps(); }
   [[nodiscard]] int order() const { return first_.order; }
@@ -121,17 +122,20 @@ class Workspace {
   HWY_INLINE void tick_columns() {
     rhs_prefetcher.tick<N::kParts>();
     result_prefetcher.tick<N::kParts>();
+    pivot_prefetcher.tick();
   }
 
   /// For the matrices. Kernels work on a copy, for the reason given at Group, and put it back.
   cpu::Prefetcher prefetcher;
   cpu::Prefetcher rhs_prefetcher;
   cpu::Prefetcher result_prefetcher;
+  cpu::Prefetcher pivot_prefetcher;
 
  private:
   /// What is touched of it stays in the first-level cache, beside the systems that stream through.
   static constexpr std::int64_t kBytes = (HWY_TARGET == HWY_AVX3 ? 32 : 20) * kKiB;
 
+  bool factors_;
   std::shared_ptr<detail::Buffer> memory_;
   Group<N> first_{};
   std::int64_t group_size_ = 0;

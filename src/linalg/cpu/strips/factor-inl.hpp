@@ -19,15 +19,15 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 /// A multiple of every vector's lanes.
 inline constexpr int kPanelColumns = 16;
 
-/// The first row from `k` on with the largest entry in column `k`.
+/// The first row from `k` on with the largest entry in a column.
 template <class N>
-HWY_INLINE int find_pivot(Strips<N> a, int k) {
+HWY_INLINE int find_pivot(Strips<N> a, int k, int column) {
   const typename N::IndexTag tag;
   auto largest = hn::Set(tag, -1);
   auto pivots = hn::Set(tag, k);
   for (int strip = k / N::kLanes; strip < a.strips(); ++strip) {
     const auto rows = rows_of<N>(strip);
-    const auto size = N::load(a.at(strip, k)).magnitude();
+    const auto size = N::load(a.at(strip, column)).magnitude();
     const auto counts =
         hn::AndNot(hn::Lt(rows, hn::Set(tag, k)), hn::Lt(rows, hn::Set(tag, a.rows)));
     const auto is_larger = hn::And(counts, hn::Gt(size, largest));
@@ -42,7 +42,7 @@ HWY_INLINE int find_pivot(Strips<N> a, int k) {
 template <class N>
 HWY_NOINLINE void eliminate_panel(Strips<N> a, int first, int end, int* pivots) {
   for (int k = first; k < std::min(end, a.rows); ++k) {
-    pivots[k] = find_pivot(a, k);
+    pivots[k] = find_pivot(a, k, k);
     const Pivot<N> pivot(N::spread(a.entry(pivots[k], k)));
     exchange_rows(a, k, pivots[k], first, end);
     const auto* const top = a.entry(k, k);

@@ -17,6 +17,28 @@
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
+/// Writes the sum over the lanes of each of `Count` vectors, and spoils a vector's worth after
+/// them. Vectors share the rounds, which takes a third of the shuffles of summing each by itself.
+template <int Count, int Lanes = 0, class D>
+HWY_INLINE void store_totals(D d, const hn::Vec<D>* vectors, hn::TFromD<D>* totals) {
+  constexpr int kLanes = hn::MaxLanes(D());
+  /// Those over which each total is still spread.
+  constexpr int kSpread = Lanes == 0 ? kLanes : Lanes;
+  if constexpr (kSpread == 1) {
+    for (int i = 0; i < Count; ++i) hn::StoreU(vectors[i], d, totals + i * kLanes);
+  } else {
+    constexpr int kPairs = (Count + 1) / 2;
+    hn::Vec<D> merged[kPairs];
+    for (int i = 0; i < kPairs; ++i) {
+      const auto low = vectors[2 * i];
+      const auto high = vectors[std::min(2 * i + 1, Count - 1)];
+      // Unqualified, since the scalar target lacks them.
+      merged[i] = hn::Add(ConcatEven(d, high, low), ConcatOdd(d, high, low));
+    }
+    store_totals<kPairs, kSpread / 2>(d, merged, totals);
+  }
+}
+
 template <class N>
 class Householder {
  public:
@@ -27,7 +49,7 @@ class Householder {
   Householder(int rows, int columns)
       : reflector_(rows, 1),
         weights_(static_cast<std::size_t>(columns) + 1),
-        squared_norms_(static_cast<std::size_t>(columns)) {}
+        squared_norms_(columns + N::kLanes, 1) {}
 
   /// As in Systems.
   [[nodiscard]] std::vector<Plain>& weights() { return weights_; }
@@ -36,10 +58,10 @@ class Householder {
     scale_and_measure(a);
     Real least = 0;
     for (int k = 0; k < a.columns; ++k) {
-      const auto norms = squared_norms_.begin();
-      pivots[k] = static_cast<int>(std::max_element(norms + k, norms + a.columns) - norms);
+      const auto norms = squared_norms_.first(a.columns, 1);
+      pivots[k] = find_pivot(norms, k, 0);
       exchange_columns(a, k, pivots[k]);
-      const Real squared_norm = norms[pivots[k]];
+      const Real squared_norm = norms.data[pivots[k]];
       if (k == 0) least = static_cast<Real>(least_share) * squared_norm;
       const Reflector<N> reflector(N::spread(a.entry(k, k)), N::all(squared_norm).re,
                                    N::all(least).re);
@@ -62,10 +84,9 @@ class Householder {
   }
 
  private:
-  static HWY_INLINE N total(const N& parts) {
-    const typename N::D d;
-    return {hn::SumOfLanes(d, parts.re), N::kComplex ? hn::SumOfLanes(d, parts.im) : parts.im};
-  }
+  using D = typename N::D;
+
+  [[nodiscard]] Real* squared_norms() const { return squared_norms_.first(0, 0).data; }
 
   void scale_and_measure(Strips<N> a) {
     auto largest = hn::Zero(typename N::IndexTag());
@@ -81,7 +102,7 @@ class Householder {
       sum_rows(0, a.strips(), norm, [&](int strip, N(&sum)[1]) HWY_ATTR {
         sum[0].re = N::load(a.at(strip, column)).add_square_to(sum[0].re);
       });
-      squared_norms_[column] = hn::GetLane(total(norm[0]).re);
+      store_totals<1>(D(), &norm[0].re, squared_norms() + column);
     }
   }
 
@@ -95,8 +116,8 @@ class Householder {
       around_row(strip, k, N::all(0), N::all(1), N::load(a.at(strip, k))).store(u.at(strip, 0));
     }
     const N minus_weight{N::all(-weights_[k].front()).re, N::all(-weights_[k].back()).re};
-    Real* const squared_norms = squared_norms_.data();
-    for_each_block<4>(first, y.columns, [&]<int Width>(int column) HWY_ATTR {
+    Real* const norms_left = squared_norms();
+    for_each_block<kColumnsTogether<N>>(first, y.columns, [&]<int Width>(int column) HWY_ATTR {
       N shares[Width];
       N norms[Width];
       for (int j = 0; j < Width; ++j) shares[j] = norms[j] = N::all(0);
@@ -106,7 +127,16 @@ class Householder {
           sums[j] = sums[j].minus_conjugate_product(N::load(y.at(strip, column + j)), own);
         }
       });
-      for (N& share : shares) share = total(share).times(minus_weight);
+      typename N::Reals parts[N::kParts * Width];
+      Real totals[N::kParts * Width + N::kLanes];
+      for (int j = 0; j < N::kParts * Width; ++j) {
+        parts[j] = j < Width ? shares[j].re : shares[j - Width].im;
+      }
+      store_totals<N::kParts * Width>(D(), parts, totals);
+      for (int j = 0; j < Width; ++j) {
+        const N total{hn::Set(D(), totals[j]), hn::Set(D(), totals[N::kComplex ? Width + j : j])};
+        shares[j] = total.times(minus_weight);
+      }
       const auto update = [&](int strip, N(&sums)[Width]) HWY_ATTR {
         const N own = N::load(u.at(strip, 0));
         for (int j = 0; j < Width; ++j) {
@@ -118,15 +148,15 @@ class Householder {
       update(top, norms);
       for (N& norm : norms) norm = N::select(rows_after<N>(top, k), norm, N::all(0));
       sum_rows(top + 1, a.strips(), norms, update);
-      for (int j = 0; Measures && j < Width; ++j) {
-        squared_norms[column + j] = hn::GetLane(hn::SumOfLanes(typename N::D(), norms[j].re));
-      }
+      for (int j = 0; j < Width; ++j) parts[j] = norms[j].re;
+      if constexpr (Measures) store_totals<Width>(D(), parts, norms_left + column);
     });
   }
 
   StripMemory<N> reflector_;
   std::vector<Plain> weights_;
-  std::vector<Real> squared_norms_;
+  /// One for each column, as the rows of a column.
+  StripMemory<Numbers<D, false>> squared_norms_;
 };
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE

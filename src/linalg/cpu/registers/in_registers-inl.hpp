@@ -1,0 +1,98 @@
+// The smallest orders in the usual layout: a group goes from memory through registers and back,
+// with a system in each SIMD lane and no working memory. That is what keeps up with closed
+// formulas, which do not pivot. It stops at the first group in which a system fails.
+
+#if defined(NUMKILN_LINALG_CPU_REGISTERS_IN_REGISTERS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NUMKILN_LINALG_CPU_REGISTERS_IN_REGISTERS_INL
+#undef NUMKILN_LINALG_CPU_REGISTERS_IN_REGISTERS_INL
+#else
+#define NUMKILN_LINALG_CPU_REGISTERS_IN_REGISTERS_INL
+#endif
+
+#include "linalg/cpu/determinant-inl.hpp"
+#include "linalg/cpu/kernels.hpp"
+#include "linalg/cpu/registers/factors-inl.hpp"
+#include "linalg/cpu/registers/transfer-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace numkiln::linalg::HWY_NAMESPACE {
+
+enum class Result : unsigned char { kSolution, kFactors, kInverse, kDeterminant };
+
+template <Method Kind, Result Wanted, class N, int Order>
+HWY_INLINE void store_result(const Systems& systems, int first, SmallFactors<N, Order>& factors) {
+  if constexpr (Wanted == Result::kFactors) {
+    move_numbers<false>(systems.factors, first, factors.a.entries);
+    if constexpr (Kind == Method::kLu)
+      store_packed_pivots<N>(systems.pivots, first, factors.pivots);
+  } else if constexpr (Wanted == Result::kDeterminant) {
+    Determinant<N> determinant;
+#pragma GCC unroll 4
+    for (int k = 0; k < Order; ++k) {
+      determinant.multiply(factors.a(k, k),
+                           N::below(hn::Set(typename N::IndexTag(), k), factors.pivots[k]));
+    }
+    N sign[]{determinant.sign()};
+    typename N::Reals logarithm[]{determinant.logarithm()};
+    move_numbers<false>(systems.sign, first, sign);
+    move_packed<false>(typename N::D(), systems.logarithm.data, first, logarithm);
+  } else {
+    Block<N, Order, Wanted == Result::kInverse ? Order : 1> y;
+    if constexpr (Wanted == Result::kInverse) {
+#pragma GCC unroll 16
+      for (int i = 0; i < Order * Order; ++i) y.entries[i] = N::all(i % (Order + 1) == 0 ? 1 : 0);
+    } else {
+      move_numbers<true>(systems.b, first, y.entries);
+    }
+    factors.template solve<Kind>(y);
+    move_numbers<false>(systems.x, first, y.entries);
+  }
+}
+
+template <class N, int Order, Method Kind, Result Wanted, bool Factors = true>
+HWY_NOINLINE int run_groups(const Systems& systems, int first, int end) {
+  for (; end - first >= N::kLanes; first += N::kLanes) {
+    SmallFactors<N, Order> factors;
+    move_numbers<true>(systems.a, first, factors.a.entries);
+    if constexpr (Factors && Kind == Method::kLu) factors.factor_by_lu();
+    if constexpr (Factors && Kind == Method::kCholesky) factors.factor_by_cholesky();
+    if constexpr (!Factors && Kind == Method::kLu) {
+      if (!load_packed_pivots<N>(systems.pivots, first, factors.pivots)) break;
+    }
+    if (factors.any_fails(Kind)) break;
+    store_result<Kind, Wanted>(systems, first, factors);
+    if (auto* const info = static_cast<std::uint32_t*>(systems.info.data)) {
+      hn::StoreU(hn::Zero(PivotTag<N>()), PivotTag<N>(), info + first);
+    }
+  }
+  return first;
+}
+
+template <class N, int Order, Method Kind>
+HWY_INLINE auto kernel_for(const Task& task) {
+  if (!task.factors) return run_groups<N, Order, Kind, Result::kSolution, false>;
+  if (task.writes_factors) return run_groups<N, Order, Kind, Result::kFactors>;
+  if constexpr (Kind == Method::kLu) {
+    if (task.inverts) return run_groups<N, Order, Kind, Result::kInverse>;
+    if (task.finds_determinant) return run_groups<N, Order, Kind, Result::kDeterminant>;
+  }
+  return run_groups<N, Order, Kind, Result::kSolution>;
+}
+
+template <class N, int Order = kMostOrderInRegisters>
+HWY_INLINE int run_order(const Problem& problem, int begin, int end) {
+  if constexpr (Order == 0 || N::kLanes < kBlock<typename N::Real>) {
+    return begin;
+  } else {
+    if (problem.systems.order != Order) return run_order<N, Order - 1>(problem, begin, end);
+    const auto kernel = problem.task.method == Method::kLu
+                            ? kernel_for<N, Order, Method::kLu>(problem.task)
+                            : kernel_for<N, Order, Method::kCholesky>(problem.task);
+    return kernel(problem.systems, begin, end);
+  }
+}
+
+}  // namespace numkiln::linalg::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
