@@ -86,7 +86,10 @@ class Trial {
                          .sign = role(task.finds_determinant, 0),
                          .logarithm = role(task.finds_determinant, 2)});
     tunings_ = candidates_for(problem_);
-    tunings_.insert(tunings_.begin(), tuning_for(problem_));
+    const Tuning present = tuning_for(problem_);
+    std::erase_if(tunings_,
+                  [&](const Tuning& other) { return text_of(other) == text_of(present); });
+    tunings_.insert(tunings_.begin(), present);
   }
 
   [[nodiscard]] const std::vector<Tuning>& tunings() const { return tunings_; }

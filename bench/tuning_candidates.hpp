@@ -3,71 +3,90 @@
 // The tunings that are worth timing on Hopper.
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "core/dtypes.hpp"
 #include "core/text.hpp"
 #include "linalg/cuda/tuning.hpp"
 
 namespace numkiln::linalg {
 
-inline void add_warp_tunings(std::vector<Tuning>& found, int order, int words) {
-  constexpr int kSharedBytes = 228 * 1024;
-  const int system_words = order * (order + 1) * words;
+/// Of a multiprocessor.
+inline constexpr int kSharedBytes = 228 * 1024;
+
+inline void add_thread_tunings(std::vector<Tuning>& found, int system_words) {
   if (system_words <= 16) {
     for (const int tiles : {1, 2, 4}) found.emplace_back(WarpTuning{1, 4, 0, tiles});
   } else if (system_words <= 230) {
     found.emplace_back(WarpTuning{1, 4});
+    found.emplace_back(WarpTuning{1, 1, system_words <= 150 ? 12 : 0});
   }
+}
+
+inline void add_lane_tunings(std::vector<Tuning>& found, int order, int words) {
+  const int system_words = order * (order + 1) * words;
   for (int lanes = 4; system_words > 100 && lanes <= 32 && lanes < 2 * order; lanes *= 2) {
     const int warps_that_fit = kSharedBytes / (32 / lanes * 4 * (system_words + 4 * order) + 1024);
-    if (order > std::min(4 * lanes, 64) || warps_that_fit < 6) continue;
-    const int most_whole_rows = (order - 1) % 8 + 9 > 2 * lanes ? 8 : 16;
-    found.emplace_back(
-        WarpTuning{lanes, 1, std::min(warps_that_fit, words == 4 ? 16 : 20), 1, most_whole_rows});
+    if (order > 4 * lanes || warps_that_fit < (lanes == 32 ? 5 : 8)) continue;
+    const int warps = std::min(warps_that_fit, words == 4 ? 16 : 20);
+    found.emplace_back(WarpTuning{lanes, 1, warps, 1, 16});
+    if (order > 8 && order <= 32) found.emplace_back(WarpTuning{lanes, 1, warps, 1, 8});
   }
 }
 
 inline void add_block_tunings(std::vector<Tuning>& found, int order, int words) {
-  const auto for_rows = static_cast<int>(ceil_div(order, 32));
-  const int bytes = order * (order + 8) * 4 * words;
-  for (const int warps : {for_rows / 2, for_rows, 2 * for_rows}) {
-    if (warps == 0 || warps > 16) continue;
-    for (const int panel : {8, 16}) {
-      if (panel == 16 && order < 48) continue;
-      const int resident = (panel == 8 && words < 4 ? 24 : 16) / warps;
-      if (bytes < 220 * 1024) {
-        found.emplace_back(BlockTuning{warps, panel, std::clamp(220 * 1024 / bytes, 1, resident)});
-      }
-      if (bytes > 56 * 1024 && warps <= for_rows) {
-        found.emplace_back(BlockTuning{warps, panel, resident, 32, false});
-      }
+  const int padded = static_cast<int>(round_up(order, 8));
+  const int blocks_that_fit = kSharedBytes / (padded * (padded * words + 12) * 4 + 1536);
+  const int slots = words == 4 ? 2 : 4;
+  for (int warps = 1; blocks_that_fit > 0 && warps <= 16; warps *= 2) {
+    const int resident = std::min(blocks_that_fit, (words == 1 ? 24 : 16) / warps);
+    if (warps * resident < 5 || (warps > 1 && 2 * resident <= blocks_that_fit)) continue;
+    found.emplace_back(BlockTuning{warps, 8, resident, slots});
+    if (order > 32 * slots / 2 && warps >= 4 && warps <= 8) {
+      found.emplace_back(BlockTuning{warps, words == 4 ? 8 : 16, resident, slots / 2});
+    }
+  }
+  for (int warps = 4; blocks_that_fit <= 1 && warps <= std::max(order / 24, 4); warps *= 2) {
+    for (const int some_slots : {0, slots / 2}) {
+      found.emplace_back(
+          BlockTuning{warps, words == 4 ? 8 : 16, 16 / warps, some_slots, 32, false});
     }
   }
 }
 
-inline void add_team_tunings(std::vector<Tuning>& found, const TeamTuning& present) {
-  const int crews = present.members / present.crew_lanes;
-  for (const int lanes : {present.crew_lanes / 2, present.crew_lanes, 2 * present.crew_lanes}) {
+inline void add_team_tunings(std::vector<Tuning>& found, int order, int column_words) {
+  const auto power_for = [](int size) { return static_cast<int>(std::bit_ceil<unsigned>(size)); };
+  if (order <= 32 && column_words <= 128) {
+    found.emplace_back(TeamTuning{power_for(order), 1, true});
+    return;
+  }
+  const int usual_lanes = std::min(power_for((column_words + 31) / 32), 32);
+  for (const int lanes : {usual_lanes / 2, usual_lanes}) {
     for (const int fewer : {1, 2, 4}) {
-      const int members = crews / fewer * lanes;
-      if (members > 0 && members <= 512 && lanes <= 32)
-        found.emplace_back(TeamTuning{members, lanes});
+      const int members = std::min(power_for(order) * lanes, 512) / fewer;
+      if (lanes > 0 && members >= lanes) found.emplace_back(TeamTuning{members, lanes});
     }
   }
 }
 
 inline std::vector<Tuning> candidates_for(const Problem& problem) {
-  constexpr int kLeastForBlocks = 28;
-  const int order = problem.systems.order;
-  const auto words = static_cast<int>(size_of(problem.dtype) / 4);
+  const auto& [dtype, task, systems] = problem;
+  const int order = systems.order;
+  const auto words = static_cast<int>(size_of(dtype) / 4);
   std::vector<Tuning> found;
-  if (problem.task.method == Method::kQr) {
-    add_team_tunings(found, std::get<TeamTuning>(tuning_for(problem)));
+  add_thread_tunings(found, systems.rows * (order + 1) * words);
+  if (task.method == Method::kQr) {
+    add_team_tunings(found, order, systems.rows * words);
     return found;
   }
-  add_warp_tunings(found, order, words);
-  if (order >= kLeastForBlocks) add_block_tunings(found, order, words);
+  // Beyond these, the registers or the instruction cache are too small.
+  const int most_for_lanes = task.inverts ? (is_complex(dtype) ? 28 : 40)
+                             : task.method == Method::kCholesky && task.factors ? 32 + 32 / words
+                                                                                : 96;
+  if (order <= most_for_lanes) add_lane_tunings(found, order, words);
+  if (order >= (task.inverts ? 24 : 33)) add_block_tunings(found, order, words);
   return found;
 }
 
@@ -79,11 +98,11 @@ inline std::string text_of(const Tuning& tuning) {
   }
   if (const auto* const block = std::get_if<BlockTuning>(&tuning)) {
     return concat("block{", block->warps, ",", block->panel, ",", block->resident_blocks, ",",
-                  block->most_columns, ",", block->prefers_shared_memory ? "shared" : "scratch",
-                  "}");
+                  block->panel_slots, ",", block->most_columns, ",",
+                  block->prefers_shared_memory ? "shared" : "scratch", "}");
   }
   const auto& team = std::get<TeamTuning>(tuning);
-  return concat("team{", team.members, ",", team.crew_lanes, "}");
+  return concat("team{", team.members, ",", team.crew_lanes, team.holds_columns ? ",held}" : "}");
 }
 
 }  // namespace numkiln::linalg

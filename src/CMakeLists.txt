@@ -99,10 +99,15 @@ set(kernel_sources
   linalg/cuda/block_lu.cuh
   linalg/cuda/block_matrix.cuh
   linalg/cuda/block_per_system.cuh
+  linalg/cuda/block_substitute.cuh
+  linalg/cuda/block_tall_panel.cuh
   linalg/cuda/determinant.cuh
+  linalg/cuda/held_columns.cuh
   linalg/cuda/lane_per_row.cuh
   linalg/cuda/layout.hpp
+  linalg/cuda/reflector.cuh
   linalg/cuda/register_factor.cuh
+  linalg/cuda/register_householder.cuh
   linalg/cuda/root.cuh
   linalg/cuda/row_cholesky.cuh
   linalg/cuda/row_factor.cuh

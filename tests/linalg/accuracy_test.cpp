@@ -64,7 +64,7 @@ TEST_P(Accuracy, BackwardErrorIsSmallWhereverThatOfLapackIs) {
 }
 
 TEST_P(Accuracy, EveryOrderMatchesLongDouble) {
-  std::vector<int> orders{257, 130, 97, 65, 64};
+  std::vector<int> orders{257, 130, 97, 65, 64, 57, 48};
   for (const int order : orders_up_to(40)) orders.push_back(order);
   for_each_order(orders, [&](int order) {
     expect_exact_solutions(device(), {dtype(), order <= 40 ? 19 : 400 / order, order});
@@ -82,7 +82,7 @@ TEST_P(Accuracy, AnyBatchSize) {
 }
 
 TEST_P(Accuracy, AnyNumberOfRightHandSides) {
-  for_each_order({1, 3, 8, 13, 32, 35}, [&](int order) {
+  for_each_order({1, 3, 8, 13, 26, 67}, [&](int order) {
     for (const std::int64_t columns : {0, 2, 3, 4, 5, 16, 17, 35}) {
       SCOPED_TRACE(concat(columns, " right-hand sides"));
       expect_exact_solutions(device(), {dtype(), order > 30 ? 5 : kRaggedBatch, order, columns});
@@ -117,7 +117,7 @@ TEST_P(Accuracy, SystemsOfOrderZeroAreSolved) {
 
 TEST_P(Accuracy, EntriesNearOverflowAndUnderflowLoseNothing) {
   const int range = component_size(dtype()) == 4 ? 128 : 1024;
-  for_each_order({1, 4, 19, 34}, [&](int order) {
+  for_each_order({1, 4, 19, 34, 65}, [&](int order) {
     const LinearSystems systems = well_conditioned_systems({dtype(), 5, order});
     for (const int exponent : {range - 8, range / 2 + 2, -range / 2 - 20, 8 - range}) {
       const auto scaled = [&](const Array& array) {

@@ -55,12 +55,17 @@ Array interval_matrices(DType dtype, std::int64_t batch, std::int64_t order) {
   return make_array(dtype, {batch, order, order}, values);
 }
 
+/// The last ones give a GPU's block panels that one warp holds, and taller ones.
+std::vector<int> small_and_tall_orders() {
+  std::vector<int> orders = orders_up_to(40);
+  orders.insert(orders.begin(), {140, 70, 57});
+  return orders;
+}
+
 NUMKILN_ON_AND_WITH(Factors, cpu_and_cuda_targets, kSolverTypes);
 
 TEST_P(Factors, MultiplyBackToTheMatrix) {
-  std::vector<int> orders = orders_up_to(40);
-  orders.insert(orders.begin(), 70);
-  for_each_order(orders, [&](int order) {
+  for_each_order(small_and_tall_orders(), [&](int order) {
     const Array a = workloads::make_systems({dtype(), order <= 16 ? 35 : 7, order}).a;
     const LuFactorsWithInfo factors = factor_on(device(), a);
     EXPECT_THAT(integers_of(factors.info), Each(0));
@@ -99,8 +104,8 @@ TEST_P(Factors, PivotsAreThoseOfLapack) {
 
 TEST_P(Factors, TiesAndSingularMatricesGoAsInLapack) {
   if (!has_lapack()) GTEST_SKIP() << "reference LAPACK is not installed";
-  for_each_order(orders_up_to(40), [&](int order) {
-    const Array a = interval_matrices(dtype(), 35, order);
+  for_each_order(small_and_tall_orders(), [&](int order) {
+    const Array a = interval_matrices(dtype(), order <= 40 ? 35 : 3, order);
     const LuFactorsWithInfo factors = factor_on(device(), a);
     const LuFactorsWithInfo expected = lapack_factor(a);
     EXPECT_TRUE(identical(factors.pivots, expected.pivots));

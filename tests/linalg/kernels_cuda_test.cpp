@@ -65,7 +65,8 @@ TEST_P(SolveKernels, CompileCleanlyForLu) {
   for (const int order : boundary_orders(GetParam())) {
     builds.add(kHopper, order, 1, {});
     // This one needs the most shared memory.
-    builds.add(kTuring, order, 5, {.writes_factors = true}).systems.a.is_pointer_array = true;
+    builds.add(kTuring, order, order <= 26 ? 5 : 4, {.writes_factors = true})
+        .systems.a.is_pointer_array = true;
     Problem& adjoint =
         builds.add(kHopper, order, 2, {.factors = false, .trans = Transpose::kConjugateTranspose});
     std::swap(adjoint.systems.a.row_stride, adjoint.systems.a.column_stride);
@@ -84,6 +85,7 @@ TEST_P(SolveKernels, CompileCleanlyForTheOtherTasks) {
     builds.add(kTuring, order, 1,
                {.method = Method::kCholesky, .writes_factors = true, .keeps_upper = true});
     builds.add(kHopper, order, 6, {.method = Method::kCholesky, .factors = false});
+    give_orders(builds.add(kTuring, order, 1, {.method = Method::kQr}));
     builds.add(kHopper, order, 1, {.method = Method::kQr, .writes_factors = true});
     give_orders(builds.add(kTuring, order, 9, {.method = Method::kQr, .factors = false}));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Cholesky's factorisation by panels, for a block. The first warp factors the panel's triangle by
+// Cholesky's factorisation by panels, for a block. One warp factors the panel's triangle by
 // shuffles, and then every thread solves for its own rows. The adjoint of the factor is kept above
 // the diagonal, so that the update and the substitution are those of LU.
 
@@ -11,7 +11,7 @@ namespace numkiln::linalg {
 
 __shared__ Root panel_roots[kPanel];
 
-/// The whole of the first warp takes part, a lane for each row.
+/// The whole of one warp takes part, a lane for each row.
 __forceinline__ void factor_triangle(Matrix a, int first) {
   const int row = min(lane_index(), kPanel - 1);
   Strip own;
@@ -51,7 +51,7 @@ __forceinline__ void factor_by_cholesky(Matrix a, int order) {
 #pragma unroll 1
   for (int first = 0; first < order; first += kPanel) {
     const int next = first + kPanel;
-    if (thread_index() < kWarpSize) factor_triangle(a, first);
+    if (has_turn(first / kPanel)) factor_triangle(a, first);
     __syncthreads();
     for_each_index(next, order, [&](int row) { finish_row(a, first, row); });
     __syncthreads();

@@ -1,120 +1,47 @@
 #pragma once
 
-// LU by panels, for a block. A thread holds a row of the panel in registers. In each step every
-// warp shows its best row in shared memory, so one barrier serves both to choose the pivot and to
-// broadcast its row.
+// LU by panels, for a block. One warp factors a panel by shuffles, with no barrier between its
+// steps, if it can hold the rows.
 
-#include "linalg/cuda/block_matrix.cuh"
+#include "linalg/cuda/block_tall_panel.cuh"
+#include "linalg/cuda/row_pivoting.cuh"
 
 namespace numkiln::linalg {
 
-/// What the warps show each other in a step.
-struct alignas(kWidestChunk) Nominations {
-  Strip rows[kWarps];
-  /// The row that the winner displaces.
-  Strip top;
-  Candidate candidates[kWarps];
-};
+/// The rows of a panel that a lane can hold.
+inline constexpr int kPanelSlots = constants::kPanelSlots;
+inline constexpr bool kHasTallPanels = constants::kHasTallPanels;
 
-/// Steps take turns, so that a fast warp does not overwrite what a slow one still reads.
-__shared__ Nominations nominations[2];
 __shared__ PanelMoves<kPanel> panel_moves;
 
-/// The rows from `first` up to `end` of the columns from `first` on. Places count from there.
-class LuPanel {
- public:
-  __forceinline__ LuPanel(Matrix a, int first, int end) : a_(a), first_(first), end_(end) {
-    if (has_row()) a.read(own_, first + thread_index(), first);
-  }
-
-  /// Does `steps` steps, and notes their pivots and `panel_moves`.
-  __forceinline__ void factor(int steps, int* pivots) {
-    const bool is_busy = first_ + thread_index() - lane_index() < end_;
-    int places[kPanel];
-#pragma unroll
-    for (int k = 0; k < kPanel; ++k) {
-      places[k] = k;
-      if (k >= steps) continue;
-      if (is_busy) nominate(k, nominations[k % 2]);
-      __syncthreads();
-      if (is_busy) places[k] = eliminate(k, nominations[k % 2]);
-      if (thread_index() == 0) pivots[first_ + k] = first_ + places[k] + 1;
+/// Does `steps` steps on `count` rows from `first` on. The whole of one warp takes part.
+template <int Held = (kPanelSlots > 0 ? kPanelSlots : 1)>
+__forceinline__ void factor_short_panel(Matrix a, int first, int count, int steps, int* pivots) {
+  if constexpr (Held > 1) {
+    if (count <= (Held - 1) * kWarpSize) {
+      return factor_short_panel<Held - 1>(a, first, count, steps, pivots);
     }
-    if (has_row()) a_.write(own_, first_ + thread_index(), first_);
-    if (thread_index() < kPanel) note_moves(places);
-    __syncthreads();
   }
-
- private:
-  __forceinline__ bool has_row() const { return first_ + thread_index() < end_; }
-
-  __forceinline__ void nominate(int k, Nominations& shown) const {
-    // Above the 0 of a row that is done.
-    const auto size_of = [](Number entry) { return ordered_bits(magnitude(entry)) + 1; };
-    Candidate own{has_row() && thread_index() >= k ? size_of(own_[k]) : 0, thread_index()};
-    for_each_further_row(first_, end_, [&](int row) {
-      const SizeBits size = size_of(a_(row, first_ + k));
-      if (size > own.size) own = {size, row - first_};
-    });
-    const int warp = thread_index() / kWarpSize;
-    if (best_of<kWarpSize>(own).place == own.place) {
-      shown.candidates[warp] = own;
-      if (kHasMoreRows && own.place >= kThreads) {
-        Strip row;
-        a_.read(row, first_ + own.place, first_);
-        write_chunks<kChunkElements>(shown.rows[warp], row);
-      } else {
-        write_chunks<kChunkElements>(shown.rows[warp], own_);
-      }
-    }
-    if (thread_index() == k) write_chunks<kChunkElements>(shown.top, own_);
-  }
-
-  /// Returns the place that the pivot came from.
-  __forceinline__ int eliminate(int k, const Nominations& shown) {
-    const int last_warp = min(kWarps - 1, (end_ - first_ - 1) / kWarpSize);
-    const Candidate nominee = shown.candidates[min(lane_index(), last_warp)];
-    const int place = kWarps == 1 ? nominee.place : best_of<kWarpSize>(nominee).place;
-    Strip winner;
-    read_chunks<kChunkElements>(winner, shown.rows[place % kThreads / kWarpSize]);
-    const Pivot<Number> pivot(winner[k], true);
-    const auto reduce = [&](Strip& row) {
-      row[k] = pivot.multiplier(row[k]);
+  Strip rows[Held];
 #pragma unroll
-      for (int j = k + 1; j < kPanel; ++j) row[j] = subtract_product(row[j], row[k], winner[j]);
-    };
-
-    if (thread_index() == place) read_chunks<kChunkElements>(own_, shown.top);
-    if (thread_index() > k) reduce(own_);
-#pragma unroll
-    for (int j = 0; j < kPanel; ++j) own_[j] = select(thread_index() == k, winner[j], own_[j]);
-    for_each_further_row(first_, end_, [&](int index) {
-      Strip row;
-      a_.read(row, index, first_);
-      if (index == first_ + place) read_chunks<kChunkElements>(row, shown.top);
-      reduce(row);
-      a_.write(row, index, first_);
-    });
-    return place;
+  for (int slot = 0; slot < Held; ++slot) {
+    a.read(rows[slot], first + min(slot * kWarpSize + lane_index(), count - 1), first);
   }
-
-  static __forceinline__ void note_moves(const int (&places)[kPanel]) {
-    int from = thread_index();
-    int to = thread_index();
+  __syncwarp();
+  PivotSearch<kWarpSize, Held> search(count);
 #pragma unroll
-    for (int k = 0; k < kPanel; ++k) {
-      from = exchanged(from, kPanel - 1 - k, places[kPanel - 1 - k]);
-      to = exchanged(to, k, places[k]);
-    }
-    panel_moves.from[thread_index()] = from;
-    panel_moves.to[thread_index()] = to;
+  for (int k = 0; k < kPanel; ++k) {
+    if (k >= steps) break;
+    const int origin = eliminate_column<true>(rows, k, k, search);
+    if (lane_index() == 0) pivots[first + k] = first + origin + 1;
   }
-
-  Matrix a_;
-  int first_;
-  int end_;
-  Strip own_{};
-};
+#pragma unroll
+  for (int slot = 0; slot < Held; ++slot) {
+    const int row = slot * kWarpSize + lane_index();
+    if (row < count) a.write(rows[slot], first + search.place(slot), first);
+    panel_moves.note(row, search.place(slot));
+  }
+}
 
 /// Makes the panel's exchanges in one column, and right of the panel also finds its entries of U.
 __forceinline__ void raise_pivot_rows(Matrix a, int first, int column) {
@@ -141,7 +68,12 @@ __forceinline__ void factor_by_lu(Matrix a, int rows, int steps, int columns, in
 #pragma unroll 1
   for (int first = 0; first < steps; first += kPanel) {
     const int next = first + kPanel;
-    LuPanel(a, first, rows).factor(steps - first, pivots);
+    if (kHasTallPanels && rows - first > kPanelSlots * kWarpSize) {
+      TallPanel(a, first, rows).factor(steps - first, pivots, panel_moves);
+    } else if (kPanelSlots > 0 && has_turn(first / kPanel)) {
+      factor_short_panel(a, first, rows - first, steps - first, pivots);
+    }
+    __syncthreads();
     for_each_index(KeepsLower ? 0 : first, columns - kPanel, [&](int index) {
       raise_pivot_rows(a, first, index < first ? index : index + kPanel);
     });

@@ -15,8 +15,6 @@ inline constexpr int kPanel = constants::kPanel;
 /// 0 for a matrix in scratch, whose pitch is not compiled in.
 inline constexpr int kSharedPitch = constants::kSharedPitch;
 inline constexpr bool kInSharedMemory = kSharedPitch > 0;
-/// Whether a panel can have more rows than the block has threads.
-inline constexpr bool kHasMoreRows = constants::kHasMoreRows;
 
 /// A row or a column of a panel.
 using Strip = Number[kPanel];
@@ -51,29 +49,40 @@ constexpr int chunks_for(int columns) { return (columns + kChunkElements - 1) / 
 
 __forceinline__ int thread_index() { return threadIdx.x; }
 
+/// Whether a job for one warp falls to this one. They take turns, or the first warps of all blocks
+/// would crowd one scheduler.
+__forceinline__ bool has_turn(int job) {
+  return kWarps == 1 || warp_index() == (blockIdx.x + job) % kWarps;
+}
+
 template <class Visit>
 __forceinline__ void for_each_index(int first, int end, Visit visit) {
 #pragma unroll 1
   for (int index = first + thread_index(); index < end; index += kThreads) visit(index);
 }
 
-/// A thread keeps its first row of a panel in registers. This visits its others, in memory.
-template <class Visit>
-__forceinline__ void for_each_further_row(int first, int rows, Visit visit) {
-  if constexpr (kHasMoreRows) for_each_index(first + kThreads, rows, visit);
-}
+/// Finishes an unknown of one triangle. Cholesky's upper triangle is stored as the adjoint of the
+/// lower, with which it shares the diagonal.
+template <bool Lower>
+class Division {
+ public:
+  __forceinline__ explicit Division(Number diagonal)
+      : divisor_(kIsCholesky && !Lower ? conjugate(diagonal) : diagonal) {}
 
-/// Solves with a triangle of the panel that starts at (first, first). Cholesky's upper triangle is
-/// stored as the adjoint of the lower, with which it shares the diagonal.
+  __forceinline__ Number operator()(Number value) const {
+    return (Lower ? kUnitLower : kUnitUpper) ? value : divisor_.divide(value);
+  }
+
+ private:
+  Divisor<Number> divisor_;
+};
+
+/// Solves with a triangle of the panel that starts at (first, first).
 template <bool Lower>
 __forceinline__ void solve_with_panel(Matrix a, int first, Strip& y) {
   solve_triangle<Lower>(
       y, [&](int i, Strip& row) { a.read(row, first + i, first); },
-      [](int, Number diagonal, Number value) {
-        if (Lower ? kUnitLower : kUnitUpper) return value;
-        return Divisor<Number>(kIsCholesky && !Lower ? conjugate(diagonal) : diagonal)
-            .divide(value);
-      });
+      [](int, Number diagonal, Number value) { return Division<Lower>(diagonal)(value); });
 }
 
 /// Subtracts from the rows of `target`, from `begin` up to `end`, the panel's columns of `a` times
@@ -115,27 +124,6 @@ __forceinline__ void subtract_panel(Matrix a, int first, Matrix target, int begi
         if (row - i * down >= highest) target.chunk(row - i * down, column) = values[i];
       }
     }
-  }
-}
-
-/// Solves for the columns of `y` with one triangle of the factors.
-template <bool Lower>
-__forceinline__ void substitute(Matrix a, int order, Matrix y, int columns) {
-  const int padded = in_whole_panels(order);
-#pragma unroll 1
-  for (int done = 0; done < padded; done += kPanel) {
-    const int first = Lower ? done : padded - kPanel - done;
-    for_each_index(0, columns, [&](int column) {
-      Strip strip;
-#pragma unroll
-      for (int k = 0; k < kPanel; ++k) strip[k] = y(first + k, column);
-      solve_with_panel<Lower>(a, first, strip);
-#pragma unroll
-      for (int k = 0; k < kPanel; ++k) y(first + k, column) = strip[k];
-    });
-    __syncthreads();
-    subtract_panel(a, first, y, Lower ? first + kPanel : 0, Lower ? order : first, columns);
-    __syncthreads();
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "linalg/cuda/block_cholesky.cuh"
 #include "linalg/cuda/block_lu.cuh"
+#include "linalg/cuda/block_substitute.cuh"
 #include "linalg/cuda/determinant.cuh"
 #include "linalg/cuda/workspaces.hpp"
 
@@ -35,6 +36,7 @@ class System {
     pad_matrix();
     if constexpr (kRides) load_columns<false>(0);
     if constexpr (kIsLu && !kFactors) load_pivots();
+    await_copies();
     __syncthreads();
     factor();
     const int info = find_info();
@@ -50,30 +52,20 @@ class System {
  private:
   template <Layout Walk, class Read, class Write>
   static __forceinline__ void move(int rows, int columns, Read read, Write write) {
-    constexpr int kBatch = sizeof(read(0, 0)) > 8 ? 4 : 8;
-    transfer<kThreads, Walk, kBatch>(thread_index(), rows, columns, read, write);
+    transfer<kThreads, Walk>(thread_index(), rows, columns, read, write);
   }
 
   __forceinline__ void load_matrix() const {
+    constexpr int kWidth = kMatrixLayout == Layout::kPacked ? kChunkElements : 1;
+    using Piece = Chunk<Number, kWidth>;
     const View<const Number> given(systems_, systems_.a, own_.system);
-    const auto counts = [](int row, int column) { return !kIsCholesky || column <= row; };
-    if constexpr (kMatrixLayout == Layout::kPacked) {
-      move<kMatrixLayout>(
-          rows_, order_ / kChunkElements,
-          [&](int row, int chunk) {
-            const int column = chunk * kChunkElements;
-            return counts(row, column) ? reinterpret_cast<const WideChunk&>(given(row, column))
-                                       : WideChunk{};
-          },
-          [&](int row, int chunk, WideChunk value) {
-            a_.chunk(row, chunk * kChunkElements) = value;
-          });
-    } else {
-      move<kMatrixLayout>(
-          rows_, order_,
-          [&](int row, int column) { return counts(row, column) ? given(row, column) : Number{}; },
-          [&](int row, int column, Number value) { a_(row, column) = value; });
-    }
+    start_loading<Piece, kThreads, kMatrixLayout, kInSharedMemory>(
+        thread_index(), rows_, order_ / kWidth,
+        [&](int row, int piece) { return !kIsCholesky || piece * kWidth <= row; },
+        [&](int row, int piece) {
+          return reinterpret_cast<const Piece*>(&given(row, piece * kWidth));
+        },
+        [&](int row, int piece) { return reinterpret_cast<Piece*>(&a_(row, piece * kWidth)); });
   }
 
   __forceinline__ void pad_matrix() const {
@@ -142,7 +134,7 @@ class System {
   }
 
   __forceinline__ void store_determinant() const {
-    if (thread_index() >= kWarpSize) return;
+    if (warp_index() > 0) return;
     Determinant determinant;
     for (int k = lane_index(); k < order_; k += kWarpSize) {
       determinant.multiply_by(a_(k, k), pivots_[k] != k + 1);

@@ -69,7 +69,7 @@ __forceinline__ void store_pivots(const Systems& systems, Share share, const Ass
 extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::kMinBlocks)
     lane_per_row(const __grid_constant__ numkiln::linalg::Systems systems) {
   using namespace numkiln::linalg;
-  const int warp = kWarps == 1 ? 0 : threadIdx.x / kWarpSize;
+  const int warp = kWarps == 1 ? 0 : warp_index();
   const Share share = share_of(systems, blockIdx.x * kWarps + warp, kGroups);
   if (share.count <= 0) return;
   const int group = lane_index() / kLanes;
@@ -79,6 +79,7 @@ extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::
   int* const sources = source_tiles[warp].system(group);
   constexpr bool kHasGivenPivots = kIsLu && !kFactors;
 
+  prefetch_pointers(systems, own.system);
   matrix_tiles[warp].load<kMatrixLayout>(systems, systems.a, share);
   if constexpr (kRides) load_riding_column(systems, own.system, matrix);
   if constexpr (kHasGivenPivots) {

@@ -12,11 +12,8 @@ namespace {
 
 using device::kWarpSize;
 
-/// Right-hand sides that a thread or a group solves together: enough to hide latency, few enough to
-/// stay in registers.
-constexpr int kMostTileColumns = 4;
 constexpr int kMostTeamColumns = 8;
-/// Taller matrices share one kernel for least squares.
+/// Taller matrices share one kernel for least squares, unless their columns are held in registers.
 constexpr int kMostFixedRows = 64;
 /// CUDA's limit on the shared memory that a kernel declares.
 constexpr std::int64_t kMaxStaticSharedBytes = 48 * kKiB;
@@ -29,7 +26,9 @@ std::int64_t shared_bytes_per_system(const Problem& problem, const WarpTuning& t
   const std::int64_t size = size_of(problem.dtype);
   const std::int64_t indices = 2 * rows * size_of(DType::kInt32) + 32;
   if (tuning.lanes == 1) {
-    return rows * (systems.order + block_width(systems, kMostTileColumns)) * size + 32 + indices;
+    const std::int64_t fit = problem.task.method == Method::kQr ? systems.order * size + 16 : 0;
+    return rows * (systems.order + block_width(systems, kMostTileColumns)) * size + 32 + indices +
+           fit;
   }
   // The divisors take the room of two more columns.
   return rows * ((systems.order + 3) * size + 32) + 80 + indices;
@@ -90,6 +89,8 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Bloc
       tuning.prefers_shared_memory &&
       layout.bytes() + own_shared_bytes(tuning, layout.element_size) <= gpu.shared_bytes_per_block;
   const int threads = tuning.warps * kWarpSize;
+  const auto slots = static_cast<int>(
+      std::min<std::int64_t>(ceil_div(systems.rows, kWarpSize), tuning.panel_slots));
   return with_workspace(
       {"linalg/cuda/block_per_system.cuh", "block_per_system",
        constants_for(problem, columns, block_layouts(problem),
@@ -97,6 +98,8 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Bloc
                       {"kMinBlocks", tuning.resident_blocks},
                       {"kPanel", tuning.panel},
                       {"kSharedPitch", in_shared_memory ? static_cast<int>(layout.pitch()) : 0},
+                      {"kPanelSlots", slots},
+                      {"kHasTallPanels", systems.rows > slots * kWarpSize ? 1 : 0},
                       {"kHasMoreRows", systems.rows > threads ? 1 : 0}})},
       {systems.count, threads}, layout.bytes(), in_shared_memory,
       std::int64_t{tuning.resident_blocks} * gpu.multiprocessors);
@@ -112,7 +115,7 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Team
   const std::int64_t bytes =
       teams * TeamWorkspace{systems.rows, systems.order, columns, size_of(problem.dtype)}.bytes();
   const bool in_shared_memory = bytes <= gpu.shared_bytes_per_block;
-  const bool is_fixed = systems.rows <= kMostFixedRows;
+  const bool is_fixed = tuning.holds_columns || systems.rows <= kMostFixedRows;
   return with_workspace({"linalg/cuda/team_per_system.cuh", "team_per_system",
                          constants_for(problem, columns, plain_layouts(systems),
                                        {{"kRows", is_fixed ? systems.rows : 0},
@@ -120,6 +123,7 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Team
                                         {"kTeams", teams},
                                         {"kMembers", tuning.members},
                                         {"kCrewLanes", tuning.crew_lanes},
+                                        {"kHoldsColumns", tuning.holds_columns ? 1 : 0},
                                         {"kInSharedMemory", in_shared_memory ? 1 : 0}})},
                         {ceil_div(systems.count, teams), threads}, bytes, in_shared_memory,
                         kResidentThreads / threads * gpu.multiprocessors);

@@ -3,9 +3,9 @@
 // LU, for a group of lanes that shares a matrix by rows.
 //
 // The steps run in phases. A phase reads the rows that are left from shared memory, and writes them
-// back to their new places. In between, rows stay in their lanes: the winner of a step is broadcast
-// by shuffles, and takes no further part. While many rows are left, a phase holds only a panel of
-// their columns; after that it holds whole rows, until those that are left fit in one slot fewer.
+// back to their new places. In between, rows stay in their lanes. While many rows are left, a phase
+// holds only a panel of their columns; after that it holds all that are left of them, until the
+// rows fit in one slot fewer.
 
 #include "linalg/cuda/row_panel.cuh"
 #include "linalg/cuda/row_pivoting.cuh"
@@ -21,34 +21,27 @@ struct Notes {
   PanelMoves<kPanel>* moves;
 };
 
-/// Step `step` of a phase, on its column `k`. Returns the place that the pivot came from.
-template <bool KeepsMultipliers, int Count, int Held, int Columns>
-__forceinline__ int eliminate_column(Number (&rows)[Held][Columns], int k, int step,
-                                     PivotSearch<Count>& search) {
-  Number entries[Held];
-  const auto gather = [&](int column) {
-#pragma unroll
-    for (int slot = 0; slot < Held; ++slot) entries[slot] = rows[slot][column];
-  };
-  gather(k);
-  const int origin = search.choose(entries, step);
-  const Pivot<Number> pivot = search.pivot();
-  Number multipliers[Held];
-#pragma unroll
-  for (int slot = 0; slot < Held; ++slot) {
-    multipliers[slot] = pivot.multiplier(rows[slot][k], search.is_waiting(slot));
-    if (KeepsMultipliers && search.is_waiting(slot)) rows[slot][k] = multipliers[slot];
-  }
-#pragma unroll
-  for (int column = k + 1; column < Columns; ++column) {
-    gather(column);
-    const Number top = search.broadcast(entries);
+/// Moves the first `Columns` columns of the rows from `First` on to the places that a search gave
+/// them.
+template <int First, int Columns, int Held>
+__forceinline__ void move_left_part(Number* matrix, const PivotSearch<kLanes, Held>& search) {
+  constexpr int kCount = kRows - First;
+  constexpr int kBatch = Columns < 4 * kChunkElements ? Columns : 4 * kChunkElements;
+  if constexpr (Columns > 0) {
+    Number* const rows = matrix + First * kRowPitch + Columns - kBatch;
+    Number entries[Held][kBatch];
 #pragma unroll
     for (int slot = 0; slot < Held; ++slot) {
-      rows[slot][column] = subtract_product(rows[slot][column], multipliers[slot], top);
+      read_chunks<kChunkElements>(entries[slot], rows + clamped_row_of(slot, kCount) * kRowPitch);
     }
+    __syncwarp();
+#pragma unroll
+    for (int slot = 0; slot < Held; ++slot) {
+      if (!has_row(slot, kCount)) continue;
+      write_chunks<kChunkElements>(rows + search.place(slot) * kRowPitch, entries[slot]);
+    }
+    move_left_part<First, Columns - kBatch>(matrix, search);
   }
-  return origin;
 }
 
 /// Does `Steps` steps from `First` on, in the columns from `Begin` up to `End`.
@@ -68,7 +61,7 @@ __forceinline__ void run_phase(Number* matrix, const Notes& notes) {
   }
   __syncwarp();
 
-  PivotSearch<kCount> search;
+  PivotSearch<kLanes, kHeld> search(kCount);
 #pragma unroll
   for (int step = 0; step < Steps; ++step) {
     const int pivot =
@@ -82,11 +75,9 @@ __forceinline__ void run_phase(Number* matrix, const Notes& notes) {
     const int place = search.place(slot);
     write_chunks<kChunkElements>(matrix + (First + place) * kRowPitch + Begin, rows[slot]);
     if constexpr (kNeedsSources) notes.sources[First + place] = origins[slot];
-    if constexpr (kIsPanel) {
-      if (place < kPanel) notes.moves->from[place] = row_of(slot);
-      if (row_of(slot) < kPanel) notes.moves->to[row_of(slot)] = place;
-    }
+    if constexpr (kIsPanel) notes.moves->note(row_of(slot), place);
   }
+  if constexpr (kKeepsLower && !kIsPanel) move_left_part<First, Begin>(matrix, search);
   __syncwarp();
 }
 
@@ -104,7 +95,7 @@ __forceinline__ void factor_by_lu(Number* matrix, const Notes& notes) {
     // The last row needs no step.
     constexpr int kMost = kHeld > 1 ? kCount - (kHeld - 1) * kLanes : kCount - 1;
     constexpr int kNow = kMost < kLeft ? kMost : kLeft;
-    constexpr int kBegin = kKeepsLower ? 0 : First / kChunkElements * kChunkElements;
+    constexpr int kBegin = First / kChunkElements * kChunkElements;
     if (kNotesPivots && kHeld == 1 && kRows == kSteps && group_lane() == 0) {
       notes.pivots[kSteps - 1] = kSteps;
     }

@@ -14,6 +14,11 @@ constexpr int exchanged(int place, int a, int b) {
 /// What the exchanges of a panel come to. Rows count from the panel's first.
 template <int Panel>
 struct alignas(kWidestChunk) PanelMoves {
+  __forceinline__ void note(int row, int place) {
+    if (place < Panel) from[place] = row;
+    if (row < Panel) to[row] = place;
+  }
+
   /// The row that goes to each of the first places.
   int from[Panel];
   /// The place of each of the first rows.

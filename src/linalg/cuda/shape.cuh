@@ -10,7 +10,8 @@ inline constexpr int kRows = constants::kRows;
 inline constexpr int kOrder = constants::kOrder;
 inline constexpr int kSteps = kRows < kOrder ? kRows : kOrder;
 
-/// A single right-hand side rides along with the elimination, so that L need not be kept for it.
-inline constexpr bool kRides = kIsLu && kFactors && kColumns == 1 && !kInverts;
+/// A single right-hand side rides along with the elimination or the reflections, which then need
+/// not be kept for it.
+inline constexpr bool kRides = !kIsCholesky && kFactors && kColumns == 1 && !kInverts;
 
 }  // namespace numkiln::linalg

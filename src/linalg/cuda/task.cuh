@@ -24,6 +24,7 @@ using WideChunk = Chunk<Number, kChunkElements>;
 inline constexpr auto kMethod = static_cast<Method>(constants::kMethod);
 inline constexpr bool kIsLu = kMethod == Method::kLu;
 inline constexpr bool kIsCholesky = kMethod == Method::kCholesky;
+inline constexpr bool kIsQr = kMethod == Method::kQr;
 
 // As in Task.
 inline constexpr bool kFactors = constants::kFactors;
@@ -49,6 +50,10 @@ inline constexpr auto kFactorsLayout = static_cast<Layout>(constants::kFactorsLa
 inline constexpr auto kRhsLayout = static_cast<Layout>(constants::kRhsLayout);
 inline constexpr auto kSolutionLayout = static_cast<Layout>(constants::kSolutionLayout);
 
+/// Within the block. The shuffle shows the compiler that a branch on it keeps the warp together, so
+/// that it need not compile every later shuffle a second time.
+__forceinline__ int warp_index() { return from_lane<kWarpSize>(threadIdx.x / kWarpSize, 0); }
+
 /// `locate`, without its general case if every operand has one batch axis and no pointers.
 template <class T>
 __forceinline__ T* start_of(const Systems& systems, const Operand& operand, int system) {
@@ -57,6 +62,18 @@ __forceinline__ T* start_of(const Systems& systems, const Operand& operand, int 
   } else {
     return locate<T>(systems, operand, system);
   }
+}
+
+/// Asks for the pointers that a system needs after that of its matrix, which would otherwise be
+/// waited for one after another. Arrays of pointers have one axis.
+__forceinline__ void prefetch_pointers(const Systems& systems, int system) {
+  const auto prefetch = [&](const Operand& operand) {
+    if (constants::kPlainBatch || !operand.is_pointer_array) return;
+    void** const pointer = static_cast<void**>(operand.data) + system * operand.batch_strides[0];
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(pointer));
+  };
+  prefetch(systems.b);
+  prefetch(systems.pivots);
 }
 
 /// One system's operand in global memory.

@@ -16,6 +16,11 @@ inline constexpr int kGroupLanes = kMembers < kWarpSize ? kMembers : kWarpSize;
 /// Small shapes are compiled in; else these are 0.
 inline constexpr int kFixedRows = constants::kRows;
 inline constexpr int kFixedOrder = constants::kOrder;
+inline constexpr bool kInSharedMemory = constants::kInSharedMemory;
+/// Whether each lane factors a column in its registers.
+inline constexpr bool kHoldsColumns = constants::kHoldsColumns;
+/// Whether the first block of right-hand sides goes through the factorisation with the matrix.
+inline constexpr bool kRides = kFactors && (kHoldsColumns ? kColumns == 1 : kColumns > 0);
 
 __forceinline__ int member_index() { return threadIdx.x % kMembers; }
 

@@ -4,6 +4,7 @@
 // the pass that updates them, which costs little and cannot drift. The matrix and the right-hand
 // sides are first scaled by one power of two, so that no square overflows.
 
+#include "linalg/cuda/reflector.cuh"
 #include "linalg/cuda/row_operations.cuh"
 #include "linalg/cuda/team.cuh"
 
@@ -65,10 +66,8 @@ __forceinline__ void rewrite(const Workspace& work, int column, bool is_there, i
 __forceinline__ void scale_columns(const Workspace& work, int begin, int end) {
   const Real power = real_part(work.weights()[work.order()]);
   for_each_column(begin, end, [&](int column, bool is_there) {
-    rewrite(work, column, is_there, 0, 0, [&](int, WideChunk& entries) {
-#pragma unroll
-      for (Number& entry : entries.values) entry = scale(entry, power);
-    });
+    rewrite(work, column, is_there, 0, 0,
+            [&](int, WideChunk& entries) { scale_all(entries.values, power); });
   });
   await_team();
 }
@@ -100,34 +99,26 @@ __forceinline__ Number reflector_entry(int row, int k, Number below) {
   return select(row > k, below, identity(row, k));
 }
 
-/// Brings the longest column that is left to place `k`, and reflects it onto its head. A column
-/// whose squared norm is at most `least` is dependent: it gets a diagonal of zero, and no
-/// reflection. Returns the weight.
+/// Brings the longest column that is left to place `k`, and reflects it onto its head. Returns
+/// the weight.
 __forceinline__ Number make_reflector(const Workspace& work, int k, Candidate longest, Real least) {
   Number* const chosen = work.column(longest.place);
-  const Number head = chosen[k];
-  const bool is_dependent = size_from(longest.size) <= least;
-  // With this sign, nothing cancels.
-  const Real shift = copysign(sqrt(size_from(longest.size)), real_part(head));
-  const Number shifted = plus(head, Number{shift});
-  const Divisor<Number> divisor(select(is_dependent, Number{1}, shifted));
-  const Number weight = scale(conjugate(shifted), is_dependent ? 0 : 1 / shift);
+  const Reflector reflector(chosen[k], size_from(longest.size), least);
   await_team();
 
   for_each_index(work.padded_rows(), [&](int row) {
     const Number entry = chosen[row];
-    const Number below = divisor.divide(entry);
+    const Number below = reflector.divisor.divide(entry);
     chosen[row] = work.column(k)[row];
-    work.column(k)[row] =
-        select(row == k, Number{is_dependent ? 0 : -shift}, select(row > k, below, entry));
+    work.column(k)[row] = select(row == k, reflector.diagonal, select(row > k, below, entry));
     work.column(work.reflector())[row] = reflector_entry(row, k, below);
   });
   if (member_index() == 0) {
-    work.weights()[k] = weight;
+    work.weights()[k] = reflector.weight;
     swap_if(true, work.sources()[k], work.sources()[longest.place]);
   }
   await_team();
-  return weight;
+  return reflector.weight;
 }
 
 /// Leaves R and the reflectors as LAPACK does. The first `columns` right-hand sides ride along.

@@ -1,9 +1,10 @@
 #pragma once
 
 // Least squares of any shape: a team holds one system by columns, in shared memory if it fits and
-// else in its own piece of scratch. In a small system a lane has a column to itself, so its sums
-// need no shuffles and a warp takes several systems. Longer columns get more lanes each.
+// else in its own piece of scratch. In a small system a lane factors a column in its registers, so
+// its sums need no shuffles and a warp takes several systems. Longer columns get more lanes each.
 
+#include "linalg/cuda/held_columns.cuh"
 #include "linalg/cuda/team_householder.cuh"
 
 namespace numkiln::linalg {
@@ -17,13 +18,10 @@ class System {
 
   __forceinline__ void run() const {
     load_matrix();
-    if constexpr (kFactors && kColumns > 0) load_columns(0);
+    if constexpr (kRides) load_columns(0);
     if constexpr (!kFactors) move_notes<true>();
-    await_team();
-    if constexpr (kFactors) {
-      factor_by_householder(work_, columns_from(systems_, 0),
-                            static_cast<Real>(systems_.least_share));
-    }
+    await_loads();
+    if constexpr (kFactors) factor();
     const int info = own_.info_from(
         first_where<kGroupLanes>(work_.order(), [&](int k) { return fails(work_.column(k)[k]); }));
     if (member_index() == 0) report(systems_, own_, info);
@@ -38,25 +36,42 @@ class System {
     return row < work_.rows() && !(work_.rows() == work_.order() && own_.pads(row));
   }
 
-  /// The padding is zeros, since ones would count in the test of the rank.
+  /// Starts loading `count` columns from `first` on, to the columns from `place` on. The padding
+  /// is zeros, since ones would count in the test of the rank.
+  template <Layout Walk, class HasColumn>
+  __forceinline__ void load(const Operand& operand, Int64 first, int count, int place,
+                            HasColumn has_column) const {
+    const View<const Number> given(systems_, operand, own_.system);
+    start_loading<Number, kMembers, Walk, kInSharedMemory>(
+        member_index(), work_.padded_rows(), count,
+        [&](int row, int column) { return has_row(row) && has_column(column); },
+        [&](int row, int column) { return &given(row, first + column); },
+        [&](int row, int column) { return work_.column(place + column) + row; });
+  }
+
   __forceinline__ void load_matrix() const {
-    const View<const Number> given(systems_, systems_.a, own_.system);
-    transfer<kMembers, kMatrixLayout>(
-        member_index(), work_.padded_rows(), work_.order(),
-        [&](int row, int column) {
-          return has_row(row) && !own_.pads(column) ? given(row, column) : Number{};
-        },
-        [&](int row, int column, Number value) { work_.column(column)[row] = value; });
+    load<kMatrixLayout>(systems_.a, 0, work_.order(), 0,
+                        [&](int column) { return !own_.pads(column); });
   }
 
   __forceinline__ void load_columns(Int64 first) const {
-    const View<const Number> b(systems_, systems_.b, own_.system);
-    transfer<kMembers, kRhsLayout, (kColumns > 1 ? 4 : 2)>(
-        member_index(), work_.padded_rows(), columns_from(systems_, first),
-        [&](int row, int column) { return has_row(row) ? b(row, first + column) : Number{}; },
-        [&](int row, int column, Number value) {
-          work_.column(work_.order() + column)[row] = value;
-        });
+    load<kRhsLayout>(systems_.b, first, columns_from(systems_, first), work_.order(),
+                     [](int) { return true; });
+  }
+
+  static __forceinline__ void await_loads() {
+    await_copies();
+    await_team();
+  }
+
+  template <bool Holds = kHoldsColumns>
+  __forceinline__ void factor() const {
+    const auto least_share = static_cast<Real>(systems_.least_share);
+    if constexpr (Holds) {
+      HeldColumns<(Holds ? kFixedRows : 1), kFixedOrder>(work_, least_share).factor();
+    } else {
+      factor_by_householder(work_, columns_from(systems_, 0), least_share);
+    }
   }
 
   /// Only this kernel reads the pivots that it writes, so they are simply the sources.
@@ -105,10 +120,10 @@ class System {
 #pragma unroll 1
     for (Int64 first = 0; first < all_columns(systems_); first += kColumns) {
       const int columns = columns_from(systems_, first);
-      if (!kFactors || first > 0) {
+      if (!kRides || first > 0) {
         await_team();
         load_columns(first);
-        await_team();
+        await_loads();
         reflect_right_hand_sides(work_, columns);
       }
       substitute(columns);
@@ -132,10 +147,9 @@ extern "C" __global__ void __launch_bounds__(constants::kTeams* constants::kMemb
   extern __shared__ __align__(16) char shared_memory[];
   const TeamWorkspace layout = Workspace::layout_for(systems);
   const int team = kTeams == 1 ? 0 : threadIdx.x / kMembers;
-  char* const memory =
-      constants::kInSharedMemory
-          ? shared_memory + team * layout.bytes()
-          : static_cast<char*>(systems.scratch) + (blockIdx.x * kTeams + team) * layout.bytes();
+  char* const memory = kInSharedMemory ? shared_memory + team * layout.bytes()
+                                       : static_cast<char*>(systems.scratch) +
+                                             (blockIdx.x * kTeams + team) * layout.bytes();
 #pragma unroll 1
   for (int first = blockIdx.x * kTeams; first < systems.count; first += gridDim.x * kTeams) {
     System(systems, first + team, Workspace(layout, memory)).run();

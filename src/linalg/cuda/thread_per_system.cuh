@@ -6,7 +6,7 @@
 // enough bytes in flight. Warps never wait for each other.
 
 #include "linalg/cuda/determinant.cuh"
-#include "linalg/cuda/register_factor.cuh"
+#include "linalg/cuda/register_householder.cuh"
 #include "linalg/cuda/tile.cuh"
 
 namespace numkiln::linalg {
@@ -28,9 +28,11 @@ using ThreadTile = Tile<T, kWarpSize, Rows, Columns, Columns,
 __shared__ ThreadTile<Number, kRows, kOrder> matrix_tiles[kWarps * kTilesPerWarp];
 __shared__ ThreadTile<Number, kRows, (kColumns > 0 ? kColumns : 1)>
     rhs_tiles[kWarps * kTilesPerWarp];
+__shared__ ThreadTile<Number, kOrder, 1> fit_tiles[kWarps * kTilesPerWarp];
 __shared__ ThreadTile<int, kSteps, 1> pivot_tiles[kWarps * kTilesPerWarp];
 
 __forceinline__ void start_loads(const Systems& systems, Share share, int slot) {
+  prefetch_pointers(systems, share.first + min(lane_index(), share.count - 1));
   matrix_tiles[slot].load<kMatrixLayout>(systems, systems.a, share);
   if constexpr (kColumns > 0 && !kInverts) {
     rhs_tiles[slot].load<kRhsLayout>(systems, systems.b, share);
@@ -50,6 +52,9 @@ class System {
     read();
     if constexpr (kFactors && kIsLu) factor_by_lu(a_, y_, pivots_);
     if constexpr (kFactors && kIsCholesky) factor_by_cholesky(a_);
+    if constexpr (kIsQr) {
+      factor_by_householder(a_, y_, pivots_, static_cast<Real>(systems_.least_share));
+    }
     info_ = info_of(a_);
     if constexpr (!kFactors && kIsLu) read_pivots();
     info_ = own_.info_from(info_);
@@ -59,6 +64,8 @@ class System {
     if constexpr (kFindsDeterminant) store_determinant();
     if constexpr (kInverts) {
       invert();
+    } else if constexpr (kIsQr) {
+      finish_fit();
     } else if constexpr (kRides) {
       finish_riding_column();
     } else if constexpr (kColumns > 0) {
@@ -74,12 +81,15 @@ class System {
   __forceinline__ void read() {
     read_chunks<chunk_of<Number>(kRows * kOrder)>(a_, shared_matrix());
     if constexpr (kRides) read_chunks<chunk_of<Number>(kRows)>(y_, shared_rhs());
+    // A fit keeps all rows of a tall matrix, and ones would count in its test of the rank.
 #pragma unroll
     for (int i = 0; kHasOrders && i < kRows; ++i) {
-      y_[i] = select(own_.pads(i), Number{}, y_[i]);
+      const bool pads_row = (!kIsQr || kRows == kOrder) && own_.pads(i);
+      y_[i] = select(pads_row, Number{}, y_[i]);
 #pragma unroll
       for (int j = 0; j < kOrder; ++j) {
-        a_[i * kOrder + j] = select(own_.pads(max(i, j)), identity(i, j), a_[i * kOrder + j]);
+        a_[i * kOrder + j] =
+            select(pads_row || own_.pads(j), kIsQr ? Number{} : identity(i, j), a_[i * kOrder + j]);
       }
     }
   }
@@ -131,6 +141,15 @@ class System {
     rhs_tiles[slot_].store<kSolutionLayout>(systems_, systems_.x, share_);
   }
 
+  __forceinline__ void finish_fit() const {
+    Number x[kSteps];
+    substitute_fit(a_, y_, own_, x);
+    Number* const shared = fit_tiles[slot_].system(lane_index());
+#pragma unroll
+    for (int k = 0; k < kSteps; ++k) shared[pivots_[k]] = outgoing(x[k], info_);
+    fit_tiles[slot_].store<kSolutionLayout>(systems_, systems_.x, share_);
+  }
+
   /// The first block of right-hand sides is loaded already.
   __forceinline__ void solve_columns() {
     Number* const block = shared_rhs();
@@ -170,7 +189,7 @@ class System {
 extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::kMinBlocks)
     thread_per_system(const __grid_constant__ numkiln::linalg::Systems systems) {
   using namespace numkiln::linalg;
-  const int first_slot = threadIdx.x / kWarpSize * kTilesPerWarp;
+  const int first_slot = warp_index() * kTilesPerWarp;
   const int first_tile = blockIdx.x * (kWarps * kTilesPerWarp) + first_slot;
 #pragma unroll
   for (int tile = 0; tile < kTilesPerWarp; ++tile) {

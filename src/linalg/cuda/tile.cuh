@@ -97,20 +97,34 @@ class alignas(kWidestChunk) Tile {
     // Where a system takes a load or a division to find, each lane finds one for all.
     T* const own_start = constants::kPlainBatch ? nullptr : start(lane_index());
     // A packed operand comes here only for the end of a batch.
-    constexpr int kUnrolled = Walk == Layout::kPacked ? 1 : 4;
-#pragma unroll kUnrolled
-    for (unsigned first = 0; first < Count * kElements; first += kWarpSize) {
-      const int index = (first + lane_index()) / kElements;
-      const unsigned within = (first + lane_index()) % kElements;
+    constexpr int kUnrolled = Walk == Layout::kPacked ? 1 : 8;
+    // A lane takes the same one of `Span` elements in every system, and so finds it only once.
+    const auto sweep = [&]<int Span>(unsigned first) {
+      constexpr int kTogether = kWarpSize / Span;
+      const int own = lane_index() / Span;
+      const unsigned within = first + lane_index() % Span;
       const int row = Walk == Layout::kByColumns ? within % Rows : within / Columns;
       const int column = Walk == Layout::kByColumns ? within / Rows : within % Columns;
-      T* const global = constants::kPlainBatch ? start(index)
-                                               : reinterpret_cast<T*>(from_lane<kWarpSize>(
-                                                     reinterpret_cast<UInt64>(own_start), index));
-      if (index >= count || column >= columns || (LowerOnly && column > row)) continue;
-      move(system(index) + row * RowPitch + column,
-           global + row * operand.row_stride + (first_column + column) * operand.column_stride);
+      const bool takes_part = own < kTogether && column < columns && !(LowerOnly && column > row);
+      const Int64 offset =
+          row * operand.row_stride + (first_column + column) * operand.column_stride;
+#pragma unroll kUnrolled
+      for (int earlier = 0; earlier < Count; earlier += kTogether) {
+        const int index = earlier + own;
+        T* const global = constants::kPlainBatch ? start(index)
+                                                 : reinterpret_cast<T*>(from_lane<kWarpSize>(
+                                                       reinterpret_cast<UInt64>(own_start), index));
+        if (takes_part && index < count)
+          move(system(index) + row * RowPitch + column, global + offset);
+      }
+    };
+    constexpr int kRest = kElements % kWarpSize;
+    constexpr int kSweepsTogether = (kUnrolled + Count - 1) / Count;
+#pragma unroll kSweepsTogether
+    for (int first = 0; first < kElements - kRest; first += kWarpSize) {
+      sweep.template operator()<kWarpSize>(first);
     }
+    if constexpr (kRest > 0) sweep.template operator()<kRest>(kElements - kRest);
   }
 
   T values_[Count * SystemPitch];

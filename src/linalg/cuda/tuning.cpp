@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/arithmetic.hpp"
+#include "core/dtypes.hpp"
 
 namespace numkiln::linalg {
 namespace {
@@ -31,7 +32,9 @@ constexpr Range kFloat32[] = {
     {14, by_thread(1)},
     {16, by_lanes(8, 28, 16)},
     {24, by_lanes(8, 20, 16)},
-    {32, by_lanes(8, 12, 16)}};
+    {32, by_lanes(8, 12, 16)},
+    {48, by_lanes(16, 12, 16)},
+    {64, by_lanes(32, 12, 16)}};
 
 constexpr Range kFloat64[] = {
     {1, by_thread(2)},
@@ -39,7 +42,8 @@ constexpr Range kFloat64[] = {
     {12, by_lanes(4, 16, 8)},
     {16, by_lanes(8, 20, 16)},
     {22, by_lanes(8, 12, 16)},
-    {32, by_lanes(16, 12, 16)}};
+    {40, by_lanes(16, 12, 16)},
+    {64, by_lanes(32, 12, 16)}};
 
 constexpr Range kComplex64[] = {
     {1, by_thread(2)},
@@ -49,7 +53,8 @@ constexpr Range kComplex64[] = {
     {16, by_lanes(8, 20, 8)},
     {22, by_lanes(8, 12, 16)},
     {24, by_lanes(8, 10, 8)},
-    {32, by_lanes(16, 12, 16)}};
+    {40, by_lanes(16, 12, 16)},
+    {48, by_lanes(32, 12, 16)}};
 
 constexpr Range kComplex128[] = {
     {7, by_thread(1)},
@@ -57,7 +62,7 @@ constexpr Range kComplex128[] = {
     {12, by_lanes(8, 16, 16)},
     {16, by_lanes(8, 12, 8)},
     {24, by_lanes(16, 12, 16)},
-    {32, by_lanes(32, 12, 16)}};
+    {40, by_lanes(32, 12, 16)}};
 // clang-format on
 
 std::span<const Range> ranges_for(DType dtype) {
@@ -73,38 +78,66 @@ int power_of_two_for(std::int64_t size, int most) {
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min<std::int64_t>(size, most))));
 }
 
+/// The registers that a number takes.
+int words_of(DType dtype) { return static_cast<int>(size_of(dtype) / 4); }
+
+/// Whether a lane of lane_per_row would solve for whole columns.
+bool has_many_columns(const Problem& problem) {
+  return problem.task.inverts || problem.systems.right_hand_sides > kMostTileColumns;
+}
+
+/// Unrolled code slows down by half once it outgrows the instruction cache, at 8,000 instructions.
+int last_order_in_warps(const Problem& problem) {
+  if (has_many_columns(problem)) return is_complex(problem.dtype) ? 26 : 32;
+  if (problem.task.method == Method::kCholesky && problem.task.factors) return 32;
+  return ranges_for(problem.dtype).back().last_order;
+}
+
 BlockTuning block_tuning(DType dtype, int size) {
   constexpr int kMostWarps = 16;
   const auto warps =
       static_cast<int>(std::clamp<std::int64_t>(ceil_div(size, device::kWarpSize), 1, kMostWarps));
+  const bool is_wide = size > 160 && dtype != DType::kComplex128;
   return {.warps = warps,
-          .panel = size > 96 && dtype != DType::kComplex128 ? 16 : 8,
-          .resident_blocks = kMostWarps / warps};
+          .panel = is_wide ? 16 : 8,
+          .resident_blocks = kMostWarps / warps,
+          .panel_slots = is_wide ? 0 : 4 / std::max(words_of(dtype) / 2, 1)};
 }
 
-TeamTuning team_tuning(DType dtype, int rows, int order) {
+Tuning least_squares_tuning(const Problem& problem) {
+  constexpr int kMostWordsOfThread = 180;
+  constexpr int kMostWordsOfColumn = 128;
   constexpr int kBytesPerLane = 128;
   constexpr int kMostMembers = 512;
-  const int lanes =
-      power_of_two_for(ceil_div(rows * size_of(dtype), kBytesPerLane), device::kWarpSize);
-  return {lanes * power_of_two_for(order, kMostMembers / lanes), lanes};
+  const auto& [dtype, task, systems] = problem;
+  const int order = systems.order;
+  const std::int64_t column_words = std::int64_t{systems.rows} * words_of(dtype);
+  if (task.factors && order > 0 && column_words <= kMostWordsOfColumn) {
+    const bool is_plain = !task.writes_factors && systems.right_hand_sides == 1;
+    if (is_plain && column_words * (order + 1) <= kMostWordsOfThread) return by_thread(1);
+    if (order <= device::kWarpSize) {
+      return TeamTuning{power_of_two_for(order, device::kWarpSize), 1, true};
+    }
+  }
+  const int lanes = power_of_two_for(ceil_div(4 * column_words, kBytesPerLane), device::kWarpSize);
+  return TeamTuning{lanes * power_of_two_for(order, kMostMembers / lanes), lanes};
 }
 
 }  // namespace
 
 Tuning tuning_for(const Problem& problem) {
   const auto& [dtype, task, systems] = problem;
-  if (task.method == Method::kQr) return team_tuning(dtype, systems.rows, systems.order);
+  if (task.method == Method::kQr) return least_squares_tuning(problem);
   const int size = std::max(systems.rows, systems.order);
-  const std::span<const Range> ranges = ranges_for(dtype);
-  if (std::min(systems.rows, systems.order) == 0 || size > ranges.back().last_order) {
+  if (std::min(systems.rows, systems.order) == 0 || size > last_order_in_warps(problem)) {
     return block_tuning(dtype, size);
   }
-  WarpTuning tuning = std::ranges::lower_bound(ranges, size, {}, &Range::last_order)->tuning;
-  // The caps are for the plain solve; other work needs more registers.
-  const bool is_plain = task.method == Method::kLu && task.factors && !task.writes_factors &&
-                        systems.right_hand_sides <= 1;
-  if (!is_plain) tuning.resident_warps = 0;
+  WarpTuning tuning =
+      std::ranges::lower_bound(ranges_for(dtype), size, {}, &Range::last_order)->tuning;
+  // The caps are for LU with little else; other work needs more registers.
+  if (task.method != Method::kLu || !task.factors || systems.right_hand_sides > 1) {
+    tuning.resident_warps = 0;
+  }
   return tuning;
 }
 

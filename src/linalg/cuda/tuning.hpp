@@ -6,6 +6,10 @@
 
 namespace numkiln::linalg {
 
+/// Right-hand sides that a thread or a group solves together: enough to hide latency, few enough to
+/// stay in registers.
+inline constexpr int kMostTileColumns = 4;
+
 /// How a warp shares out small systems.
 struct WarpTuning {
   /// The lanes on one system. 1 means thread_per_system; more, lane_per_row.
@@ -27,16 +31,20 @@ struct BlockTuning {
   int panel = 8;
   /// Caps the registers, and the blocks that work in scratch, for each multiprocessor.
   int resident_blocks = 1;
+  /// One warp factors a panel of LU that has at most this many rows for each lane. At most 4.
+  int panel_slots = 1;
   /// Right-hand sides that are solved together: a power of two.
   int most_columns = 32;
   bool prefers_shared_memory = true;
 };
 
-/// For team_per_system. Both are powers of two.
+/// For team_per_system. The numbers are powers of two.
 struct TeamTuning {
   int members = 1;
   /// The lanes on one column.
   int crew_lanes = 1;
+  /// Needs a lane for each column, all in one warp.
+  bool holds_columns = false;
 };
 
 using Tuning = std::variant<WarpTuning, BlockTuning, TeamTuning>;

@@ -42,6 +42,25 @@ __forceinline__ void transfer(int member, int rows, int columns, Read read, Writ
   }
 }
 
+/// Copies `*from(row, column)` to `*to(row, column)` where `is_given(row, column)`, and zeros
+/// elsewhere. With `ToShared` all copies are in flight at once, until `await_copies`.
+template <class Value, int Members, Layout Walk, bool ToShared, class IsGiven, class From, class To>
+__forceinline__ void start_loading(int member, int rows, int columns, IsGiven is_given, From from,
+                                   To to) {
+  if constexpr (ToShared) {
+    transfer<Members, Walk, 1>(
+        member, rows, columns, is_given, [&](int row, int column, bool given) {
+          if (given) copy_to_shared<sizeof(Value)>(to(row, column), from(row, column));
+          if (!given) *to(row, column) = Value{};
+        });
+  } else {
+    transfer<Members, Walk, (sizeof(Value) > 8 ? 4 : 8)>(
+        member, rows, columns,
+        [&](int row, int column) { return is_given(row, column) ? *from(row, column) : Value{}; },
+        [&](int row, int column, Value value) { *to(row, column) = value; });
+  }
+}
+
 /// Of the indices below `end`, the first for which `holds`, counted from 1; else 0. A group of
 /// `Width` lanes finds it.
 template <int Width, class Holds>

@@ -1,0 +1,102 @@
+#pragma once
+
+// Substitute, for a block. Many right-hand sides go by panels, a column to each thread. A few would
+// leave the threads idle, so they go by squares of a warp's width, a row to each lane.
+
+#include "linalg/cuda/block_matrix.cuh"
+
+namespace numkiln::linalg {
+
+template <bool Lower>
+__forceinline__ void substitute_many(Matrix a, int order, Matrix y, int columns) {
+  const int padded = in_whole_panels(order);
+#pragma unroll 1
+  for (int done = 0; done < padded; done += kPanel) {
+    const int first = Lower ? done : padded - kPanel - done;
+    for_each_index(0, columns, [&](int column) {
+      Strip strip;
+#pragma unroll
+      for (int k = 0; k < kPanel; ++k) strip[k] = y(first + k, column);
+      solve_with_panel<Lower>(a, first, strip);
+#pragma unroll
+      for (int k = 0; k < kPanel; ++k) y(first + k, column) = strip[k];
+    });
+    __syncthreads();
+    subtract_panel(a, first, y, Lower ? first + kPanel : 0, Lower ? order : first, columns);
+    __syncthreads();
+  }
+}
+
+/// Calls `visit(column, entry)` on a row, in the order in which the unknowns from `first` up to
+/// `end` are found.
+template <bool Lower, class Visit>
+__forceinline__ void for_each_entry(Matrix a, int row, int first, int end, Visit visit) {
+#pragma unroll 1
+  for (int done = 0; done < end - first; done += kPanel) {
+    const int start = Lower ? first + done : end - kPanel - done;
+    Strip entries;
+    a.read(entries, row, start);
+#pragma unroll
+    for (int step = 0; step < kPanel; ++step) {
+      const int k = Lower ? step : kPanel - 1 - step;
+      visit(start + k, entries[k]);
+    }
+  }
+}
+
+/// The whole of one warp takes part.
+template <bool Lower, int Columns>
+__forceinline__ void solve_square(Matrix a, Matrix y, int first, int end) {
+  const int row = min(first + lane_index(), end - 1);
+  const Division<Lower> division(a(row, row));
+  Number own[Columns];
+  read_chunks<kChunkElements>(own, &y(row, 0));
+  for_each_entry<Lower>(a, row, first, end, [&](int k, Number entry) {
+#pragma unroll
+    for (int column = 0; column < Columns; ++column) {
+      const Number known = from_lane<kWarpSize>(division(own[column]), k - first);
+      if (Lower ? row > k : row < k) own[column] = subtract_product(own[column], entry, known);
+    }
+  });
+  __syncwarp();
+#pragma unroll
+  for (int column = 0; column < Columns; ++column) {
+    if (first + lane_index() < end) y(row, column) = division(own[column]);
+  }
+}
+
+template <bool Lower, int Columns>
+__forceinline__ void substitute_few(Matrix a, int order, Matrix y) {
+  const int squares = (order + kWarpSize - 1) / kWarpSize;
+#pragma unroll 1
+  for (int step = 0; step < squares; ++step) {
+    const int first = (Lower ? step : squares - 1 - step) * kWarpSize;
+    const int end = min(first + kWarpSize, in_whole_panels(order));
+    if (has_turn(step)) solve_square<Lower, Columns>(a, y, first, end);
+    __syncthreads();
+    for_each_index(Lower ? end : 0, Lower ? order : first, [&](int row) {
+      Number own[Columns];
+      read_chunks<kChunkElements>(own, &y(row, 0));
+      for_each_entry<Lower>(a, row, first, end, [&](int k, Number entry) {
+        Number known[Columns];
+        read_chunks<kChunkElements>(known, &y(k, 0));
+#pragma unroll
+        for (int j = 0; j < Columns; ++j) own[j] = subtract_product(own[j], entry, known[j]);
+      });
+      write_chunks<kChunkElements>(&y(row, 0), own);
+    });
+    __syncthreads();
+  }
+}
+
+/// Solves for the columns of `y` with one triangle of the factors.
+template <bool Lower>
+__forceinline__ void substitute(Matrix a, int order, Matrix y, int columns) {
+  if constexpr (kIsOneBlock && kColumns > 0 && kColumns <= 4) {
+    substitute_few<Lower, kColumns>(a, order, y);
+  } else {
+    substitute_many<Lower>(a, order, y, columns);
+  }
+}
+
+}  // namespace numkiln::linalg
