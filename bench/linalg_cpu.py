@@ -51,7 +51,10 @@ def peers_for(machine: Machine, case: Case, native: NativeArrays) -> dict[str, S
 
 
 def checked(case: Case) -> Callable[[], object]:
-    work = functools.partial(case.operation.numkiln, *case.inputs)
+    """Matrices go to memory that exists already, as those of the C++ peers do."""
+    takes_out = case.operation.result in ("l", "inverse")
+    options = {"out": np.full_like(case.a, np.nan)} if takes_out else {}
+    work = functools.partial(case.operation.numkiln, *case.inputs, **options)
     case.check("numkiln", [result[case.sample()] for result in listed(work())])
     return work
 

@@ -87,6 +87,11 @@ constexpr int own_order(const Systems& systems, int system) {
   return order >= 0 && order <= systems.order ? order : kBadOrder;
 }
 
+/// QR scales a right-hand side by this or its inverse, if it lies further than that from one. Its
+/// sums then stay in range, whatever the size of the matrix.
+template <class Real>
+inline constexpr Real kModerateSize = static_cast<Real>(sizeof(Real) == 4 ? 0x1p64 : 0x1p512);
+
 /// Never zero, and larger for an earlier system.
 constexpr UInt64 failure_code(int system, int info) {
   return static_cast<UInt64>(~static_cast<unsigned>(system)) << 32 | static_cast<unsigned>(info);

@@ -134,6 +134,13 @@ TEST_P(SpecialValues, TheIdentityChangesNoNumberHoweverLargeOrSmall) {
   });
 }
 
+TEST_P(SpecialValues, ASolutionNearTheLargestNumberDoesNotOverflow) {
+  const Exact huge = std::ldexp(1.5L, component_size(dtype()) == 4 ? 127 : 1023);
+  const Array a = make_array(dtype(), {1, 1}, {0.875}, device());
+  const Array b = make_array(dtype(), {1}, {huge}, device());
+  EXPECT_TRUE(close(values_of(solve(a, b)), {huge / 0.875L}, forward_tolerance(dtype())));
+}
+
 TEST_P(SpecialValues, NotANumberStaysInItsOwnSystem) {
   for_each_order({2, 5, 14, 32, 34, 70}, [&](int order) {
     const auto systems = well_conditioned_systems({dtype(), 5, order});

@@ -92,6 +92,17 @@ TEST_P(SolveKernels, CompileCleanlyForTheOtherTasks) {
   builds.expect_all_clean();
 }
 
+TEST_P(SolveKernels, CompileCleanlyForTheTallestFits) {
+  Builds builds(GetParam());
+  const auto words = static_cast<int>(size_of(GetParam()) / 4);
+  // The last for a thread, for held columns and for a fixed shape; and one without columns.
+  for (const auto& [rows, order] :
+       {std::pair{90 / words, 1}, {128 / words, 32}, {64, 33}, {5, 0}}) {
+    builds.add(kTuring, order, 1, {.method = Method::kQr}).systems.rows = rows;
+  }
+  builds.expect_all_clean();
+}
+
 TEST(CopyKernel, CompilesCleanly) {
   expect_clean(cuda::copy_kernel(DType::kBool, DType::kComplex128, true).spec, kTuring);
   expect_clean(cuda::copy_kernel(DType::kUInt64, DType::kInt32, true).spec, kHopper);

@@ -102,5 +102,61 @@ TEST_P(LeastSquares, SubnormalAndHugeMatricesNeedNoScaling) {
   });
 }
 
+TEST_P(LeastSquares, EachRightHandSideMayHaveAnySize) {
+  const int most = component_size(dtype()) == 4 ? 127 : 1023;
+  for_each_order({2, 18, 70}, [&](int order) {
+    // The identity twice, one above the other, over 2^shrink.
+    const auto fit = [&](int shrink, const std::vector<int>& exponents) {
+      const std::int64_t columns = std::ssize(exponents);
+      std::vector<Exact> a;
+      std::vector<Exact> b;
+      for (int row = 0; row < 2 * order; ++row) {
+        for (int j = 0; j < order; ++j)
+          a.emplace_back(std::ldexp(row % order == j ? 1.0L : 0, -shrink));
+        for (const int exponent : exponents) b.emplace_back(std::ldexp(1.5L, exponent));
+      }
+      const std::int64_t rows = 2 * std::int64_t{order};
+      const std::vector<Exact> x =
+          values_of(lstsq(make_array(dtype(), {rows, order}, a, device()),
+                          make_array(dtype(), {rows, columns}, b, device())));
+      for (std::size_t at = 0; at < x.size(); ++at) {
+        const Exact expected = b[at] * std::ldexp(1.0L, shrink);
+        ASSERT_LT(std::abs(x[at] / expected - 1.0L), forward_tolerance(dtype())) << expected;
+      }
+    };
+    fit(0, {most});
+    fit(0, {most, 1 - most});
+    fit(most, {-most - 8});
+    fit(-most, {most, 10});
+  });
+}
+
+TEST_P(LeastSquares, AHugeResidualDoesNotSpoilATinyMatrix) {
+  const Exact tiny = std::ldexp(1.0L, component_size(dtype()) == 4 ? -100 : -1000);
+  const Array x = lstsq(make_array(dtype(), {2, 1}, {tiny, 0}, device()),
+                        make_array(dtype(), {2}, {tiny, 1e10}, device()));
+  EXPECT_TRUE(close(values_of(x), {1}, forward_tolerance(dtype())));
+}
+
+TEST_P(LeastSquares, AnInfinityOrANanGivesNanAndNoFalseRank) {
+  for_each_order({2, 18, 70}, [&](int order) {
+    const std::int64_t rows = 2 * std::int64_t{order};
+    const int own = order / 2;
+    std::vector<Exact> values = values_of(tall_matrices(dtype(), 3, rows, order));
+    values[0] = INFINITY;
+    values[rows * order] = NAN;
+    const Array a = make_array(dtype(), {3, rows, order}, values, device());
+    const Array b = random_matrices(dtype(), 3, rows, 1);
+    const Solution solution = lstsq_ex(
+        a, asarray(b, device()), {.orders = make_array(DType::kInt32, {}, {Exact(own)}, device())});
+    EXPECT_THAT(integers_of(solution.info), Each(0));
+    const Array x = slice(solution.x, 1, 0, own);
+    EXPECT_THAT(values_of(slice(x, 0, 0, 2)), Each(Truly(is_nan)));
+    EXPECT_TRUE(close(values_of(slice(x, 0, 2, 3)),
+                      exact_fits(slice(slice(a, 0, 2, 3), 2, 0, own), slice(b, 0, 2, 3)),
+                      forward_tolerance(dtype())));
+  });
+}
+
 }  // namespace
 }  // namespace numkiln::testing

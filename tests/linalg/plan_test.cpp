@@ -44,6 +44,14 @@ TEST(Plan, LargeOrdersUseSharedMemoryWhileItLastsAndThenBoundedScratch) {
   EXPECT_EQ(plan(1000, 10000, kHopper).grid.blocks, 1);
 }
 
+TEST(Plan, NarrowFitsNeedNoScratch) {
+  for (const int rows : {32, 33, 128, 129}) {
+    linalg::Problem problem = packed_problem(DType::kFloat32, 100000, 1, 8, {linalg::Method::kQr});
+    problem.systems.rows = rows;
+    EXPECT_EQ(plan_launch(problem, kTuring).scratch_bytes, 0) << rows;
+  }
+}
+
 TEST(Plan, WideLoadsAreOnlyForPackedAndAlignedSystems) {
   const auto layout_after = [](const auto& change) {
     linalg::Problem problem = packed_problem(DType::kFloat32, 100, 4, 1);

@@ -39,8 +39,9 @@ bool fits_registers(const Problem& problem) {
   };
   const Int64 columns = systems.right_hand_sides;
   const bool has_own_result = task.writes_factors || task.finds_determinant;
-  return order <= kMostOrderInRegisters && systems.rows == order && task.method != Method::kQr &&
-         task.trans == Transpose::kNone && !task.keeps_upper && systems.orders.data == nullptr &&
+  return order <= (task.factors ? kMostFactoredInRegisters : kMostSolvedInRegisters) &&
+         systems.rows == order && task.method != Method::kQr && task.trans == Transpose::kNone &&
+         !task.keeps_upper && systems.orders.data == nullptr &&
          (task.inverts || columns == (has_own_result ? 0 : 1)) && packed(systems.a, order, order) &&
          packed(systems.factors, order, order) && packed(systems.b, order) &&
          packed(systems.x, order, columns) && packed(systems.pivots, order) &&

@@ -17,17 +17,25 @@
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
-/// The power of two that brings a size between 1 and 2, or as near as a normal number can.
-template <class N>
+/// The power of two that brings a size between 1 and 2, over 2^Lower, or as near as a normal number
+/// can.
+template <class N, int Lower = 0>
 HWY_INLINE typename N::Reals normalizer(typename N::Indices size) {
   using Limits = std::numeric_limits<typename N::Real>;
   constexpr int kFractionBits = Limits::digits - 1;
   constexpr typename N::Index kTopExponent = 2 * Limits::max_exponent - 1;
   const typename N::IndexTag bits;
   const auto exponent = hn::Min(hn::And(size, hn::Set(bits, kTopExponent << kFractionBits)),
-                                hn::Set(bits, (kTopExponent - 2) << kFractionBits));
+                                hn::Set(bits, (kTopExponent - 2 - Lower) << kFractionBits));
   return hn::BitCast(typename N::D(),
-                     hn::Sub(hn::Set(bits, (kTopExponent - 1) << kFractionBits), exponent));
+                     hn::Sub(hn::Set(bits, (kTopExponent - 1 - Lower) << kFractionBits), exponent));
+}
+
+/// The same, for a size above a half and at most one. A numerator that is scaled by it overflows
+/// only if the quotient does.
+template <class N>
+HWY_INLINE typename N::Reals divisor_normalizer(typename N::Indices size) {
+  return normalizer<N, 1>(hn::Sub(size, hn::Set(typename N::IndexTag(), 1)));
 }
 
 /// A diagonal entry of a Cholesky factor, and its reciprocal. Both are NaN unless `square` is
@@ -82,7 +90,7 @@ template <class N>
 class Pivot {
  public:
   HWY_INLINE explicit Pivot(const N& value)
-      : scale_(normalizer<N>(value.magnitude())),
+      : scale_(divisor_normalizer<N>(value.magnitude())),
         scaled_(value.scaled(scale_)),
         denominator_(N::kComplex ? dot(scaled_) : scaled_.re),
         inverse_(hn::IfThenZeroElse(hn::Eq(denominator_, hn::Zero(D())),

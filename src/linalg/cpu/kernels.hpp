@@ -9,7 +9,9 @@
 
 namespace numkiln::linalg {
 
-inline constexpr int kMostOrderInRegisters = 4;
+inline constexpr int kMostFactoredInRegisters = 4;
+/// With given factors, each number is used once, so it costs little that they spill.
+inline constexpr int kMostSolvedInRegisters = 8;
 
 /// For LU and Cholesky with one kind of result, on square packed systems with at most one
 /// right-hand side. Returns the first system that it has left to another kernel.

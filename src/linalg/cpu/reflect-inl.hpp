@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "linalg/cpu/division-inl.hpp"
+#include "linalg/systems.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
@@ -31,6 +32,26 @@ HWY_INLINE void sum_rows(int first, int end, N (&sums)[Width], const Add& add) {
   }
 }
 
+/// The factor for a right-hand side whose largest entry has the magnitude `largest`, and its
+/// inverse.
+template <class N>
+struct Moderation {
+  HWY_INLINE explicit Moderation(typename N::Indices largest) {
+    constexpr auto kSize = kModerateSize<typename N::Real>;
+    const auto size = hn::BitCast(typename N::D(), largest);
+    const N high = N::all(kSize);
+    const N low = N::all(1 / kSize);
+    const N one = N::all(1);
+    const auto is_huge = hn::Gt(size, high.re);
+    const auto is_tiny = hn::Lt(size, low.re);
+    factor = N::select(is_huge, low, N::select(is_tiny, high, one)).re;
+    inverse = N::select(is_huge, high, N::select(is_tiny, low, one)).re;
+  }
+
+  typename N::Reals factor;
+  typename N::Reals inverse;
+};
+
 /// I - weight u u^H takes a column to `diagonal` and zeros. The head of u is 1, and the rest is
 /// that of the column over `divisor`. A column whose squared norm is at most `least` is dependent:
 /// it gets a diagonal of zero, and no reflection.
@@ -40,7 +61,8 @@ struct Reflector {
 
   HWY_INLINE Reflector(const N& head, Reals squared_norm, Reals least) {
     const typename N::D d;
-    const auto dependent = hn::Le(squared_norm, least);
+    // An infinite column makes this a NaN, and so is not called dependent.
+    const auto dependent = hn::Le(hn::Sub(squared_norm, least), hn::Zero(d));
     // With this sign, nothing cancels.
     const Reals shift = hn::CopySign(hn::Sqrt(squared_norm), head.re);
     const N shifted{hn::Add(head.re, shift), head.im};

@@ -19,9 +19,9 @@ class HeldColumns {
 
   __forceinline__ void factor() {
     read_chunks<kChunkElements>(own_, home_);
-    power_ = scale_for<kMembers>(own_);
-    if (member_index() == 0) work_.weights()[Order] = Number{power_};
-    scale_all(own_, power_);
+    const Real power = normalizer(largest_magnitude<kMembers>(own_));
+    if (member_index() == 0) work_.weights()[Order] = Number{power};
+    scale_all(own_, power);
     run_from<0>();
     sort_columns();
   }
@@ -79,7 +79,6 @@ class HeldColumns {
     if (kRides && is_first) {
       home_ = work_.column(Order);
       read_chunks<kChunkElements>(own_, home_);
-      scale_all(own_, power_);
     }
   }
 
@@ -110,7 +109,6 @@ class HeldColumns {
   /// Where the rows of `own_` go as they are finished.
   Number* home_;
   Number own_[Rows];
-  Real power_;
   bool is_waiting_ = member_index() < Order;
   int place_ = -1;
 };

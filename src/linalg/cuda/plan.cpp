@@ -110,10 +110,12 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Team
   constexpr std::int64_t kResidentThreads = 1024;
   const Systems& systems = problem.systems;
   const int columns = block_width(systems, kMostTeamColumns);
-  const int teams = std::max(kThreadsOfSmallTeams / tuning.members, 1);
+  const std::int64_t team_bytes =
+      TeamWorkspace{systems.rows, systems.order, columns, size_of(problem.dtype)}.bytes();
+  const bool has_room = kThreadsOfSmallTeams / tuning.members * team_bytes <= kMaxStaticSharedBytes;
+  const int teams = std::max((has_room ? kThreadsOfSmallTeams : kWarpSize) / tuning.members, 1);
   const int threads = teams * tuning.members;
-  const std::int64_t bytes =
-      teams * TeamWorkspace{systems.rows, systems.order, columns, size_of(problem.dtype)}.bytes();
+  const std::int64_t bytes = teams * team_bytes;
   const bool in_shared_memory = bytes <= gpu.shared_bytes_per_block;
   const bool is_fixed = tuning.holds_columns || systems.rows <= kMostFixedRows;
   return with_workspace({"linalg/cuda/team_per_system.cuh", "team_per_system",

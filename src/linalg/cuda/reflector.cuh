@@ -11,7 +11,8 @@ namespace numkiln::linalg {
 /// dependent: it gets a diagonal of zero, and no reflection.
 struct Reflector {
   __forceinline__ Reflector(Number head, Real squared_norm, Real least) {
-    const bool is_dependent = squared_norm <= least;
+    // An infinite column makes this a NaN, and so is not called dependent.
+    const bool is_dependent = squared_norm - least <= 0;
     // With this sign, nothing cancels.
     const Real shift = copysign(sqrt(squared_norm), real_part(head));
     const Number shifted = plus(head, Number{shift});
@@ -26,16 +27,27 @@ struct Reflector {
   Divisor<Number> divisor;
 };
 
-/// The power of two that brings the largest of the entries of `Width` lanes near to one.
+/// The factor for a right-hand side whose largest entry has the magnitude `largest`.
+__forceinline__ Real moderation_for(Real largest) {
+  constexpr Real kSize = kModerateSize<Real>;
+  return largest > kSize ? 1 / kSize : (largest < 1 / kSize ? kSize : 1);
+}
+
+/// Undoes the scaling of the matrix and of a right-hand side.
+__forceinline__ Number restore_scale(Number unknown, Real power, Real moderation) {
+  return scale(scale(unknown, power), normalizer(moderation));
+}
+
+/// Among the entries of `Width` lanes, without the low half of a double.
 template <int Width, int N>
-__forceinline__ Real scale_for(const Number (&entries)[N]) {
+__forceinline__ Real largest_magnitude(const Number (&entries)[N]) {
   constexpr int kLowBits = 8 * sizeof(Real) - 32;
   unsigned largest = 0;
 #pragma unroll
   for (int i = 0; i < N; ++i) {
     largest = max(largest, static_cast<unsigned>(ordered_bits(magnitude(entries[i])) >> kLowBits));
   }
-  return normalizer(size_from(SizeBits{group_max<Width>(largest)} << kLowBits));
+  return size_from(SizeBits{group_max<Width>(largest)} << kLowBits);
 }
 
 template <int N>

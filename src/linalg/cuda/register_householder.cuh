@@ -34,13 +34,10 @@ __forceinline__ Real raise_longest_column(Matrix& a, Pivots& sources, int k) {
   return size_from(longest);
 }
 
-/// Leaves R in `a` and Q^H y in `y`, both scaled. `sources` gets the column that became each
+/// Leaves R in `a` and Q^H y in `y`. `sources` gets the column that became each
 /// column.
 __forceinline__ void factor_by_householder(Matrix& a, Column& y, Pivots& sources,
                                            Real least_share) {
-  const Real power = scale_for<1>(a);
-  scale_all(a, power);
-  scale_all(y, power);
 #pragma unroll
   for (int j = 0; j < kSteps; ++j) sources[j] = j;
 
@@ -68,9 +65,17 @@ __forceinline__ void factor_by_householder(Matrix& a, Column& y, Pivots& sources
   }
 }
 
-/// Solves with R. Unknowns beyond a system's own order are zeros.
-__forceinline__ void substitute_fit(const Matrix& a, const Column& y, const Assignment& own,
-                                    Number (&x)[kSteps]) {
+/// Leaves R in `a`. Unknown k belongs to column `sources[k]`, and is zero beyond a system's own
+/// order.
+__forceinline__ void fit(Matrix& a, Column& y, Pivots& sources, const Assignment& own,
+                         Real least_share) {
+  const Real power = normalizer(largest_magnitude<1>(a));
+  const Real moderation = moderation_for(largest_magnitude<1>(y));
+  scale_all(a, power);
+  scale_all(y, moderation);
+  factor_by_householder(a, y, sources, least_share);
+
+  Number x[kSteps];
 #pragma unroll
   for (int i = 0; i < kSteps; ++i) x[i] = y[i];
   solve_triangle<false>(
@@ -80,8 +85,10 @@ __forceinline__ void substitute_fit(const Matrix& a, const Column& y, const Assi
         for (int j = 0; j < kSteps; ++j) row[j] = a[i * kOrder + j];
       },
       [&](int i, Number diagonal, Number value) {
-        return select(own.pads(i), Number{}, Divisor<Number>(diagonal).divide(value));
+        return select(own.pads(sources[i]), Number{}, Divisor<Number>(diagonal).divide(value));
       });
+#pragma unroll
+  for (int i = 0; i < kSteps; ++i) y[i] = restore_scale(x[i], power, moderation);
 }
 
 }  // namespace numkiln::linalg

@@ -98,6 +98,9 @@ class Workspace {
   /// One for each reflector, and then the scale.
   __forceinline__ Number* weights() const { return at<Number>(layout_.weights_offset()); }
   __forceinline__ Real* squared_norms() const { return at<Real>(layout_.norms_offset()); }
+  __forceinline__ Real power() const { return real_part(weights()[order()]); }
+  /// One for each right-hand side.
+  __forceinline__ Real* moderations() const { return squared_norms() + order(); }
   /// The column that became each column.
   __forceinline__ int* sources() const { return at<int>(layout_.sources_offset()); }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 // Householder's QR with column pivoting, for a team. The norms of the columns are summed afresh in
-// the pass that updates them, which costs little and cannot drift. The matrix and the right-hand
-// sides are first scaled by one power of two, so that no square overflows.
+// the pass that updates them, which costs little and cannot drift. The matrix is first
+// scaled by a power of two, so that no square overflows.
 
 #include "linalg/cuda/reflector.cuh"
 #include "linalg/cuda/row_operations.cuh"
@@ -26,22 +26,37 @@ __forceinline__ Candidate find_largest(const Workspace& work, int begin) {
   return best_of<kGroupLanes>(own);
 }
 
+/// In every lane of the crew.
+__forceinline__ Real largest_in(const Workspace& work, int column, bool is_there) {
+  Real largest = 0;
+  for_each_chunk(0, is_there ? work.chunks() : 0, [&](int chunk) {
+    const WideChunk entries = work.chunks_of(column)[chunk];
+    largest = fmax(largest, largest_magnitude<1>(entries.values));
+  });
+  return largest_magnitude<kCrewLanes>({Number{largest}});
+}
+
 /// Notes the scale of the matrix. The norms lend their room to the largest entry of each column.
 __forceinline__ void choose_scale(const Workspace& work) {
   for_each_column(0, work.order(), [&](int column, bool is_there) {
-    SizeBits largest = 0;
-    for_each_chunk(0, is_there ? work.chunks() : 0, [&](int chunk) {
-      const WideChunk entries = work.chunks_of(column)[chunk];
-#pragma unroll
-      for (const Number entry : entries.values)
-        largest = max(largest, ordered_bits(magnitude(entry)));
-    });
-    largest = group_max<kCrewLanes>(largest);
-    if (is_there && leads_crew()) work.squared_norms()[column] = size_from(largest);
+    const Real largest = largest_in(work, column, is_there);
+    if (is_there && leads_crew()) work.squared_norms()[column] = largest;
   });
   await_team();
   const Real power = normalizer(size_from(find_largest(work, 0).size));
   if (member_index() == 0) work.weights()[work.order()] = Number{power};
+  await_team();
+}
+
+/// Scales the right-hand sides that need it, and notes the factors.
+__forceinline__ void moderate_right_hand_sides(const Workspace& work, int columns) {
+  for_each_column(work.order(), work.order() + columns, [&](int column, bool is_there) {
+    const Real moderation = moderation_for(largest_in(work, column, is_there));
+    if (is_there && leads_crew()) work.moderations()[column - work.order()] = moderation;
+    if (!is_there || moderation == 1) return;
+    for_each_chunk(0, work.chunks(),
+                   [&](int chunk) { scale_all(work.chunks_of(column)[chunk].values, moderation); });
+  });
   await_team();
 }
 
@@ -63,9 +78,9 @@ __forceinline__ void rewrite(const Workspace& work, int column, bool is_there, i
   if (column < work.order() && is_there && leads_crew()) work.squared_norms()[column] = norm;
 }
 
-__forceinline__ void scale_columns(const Workspace& work, int begin, int end) {
-  const Real power = real_part(work.weights()[work.order()]);
-  for_each_column(begin, end, [&](int column, bool is_there) {
+__forceinline__ void scale_matrix(const Workspace& work) {
+  const Real power = work.power();
+  for_each_column(0, work.order(), [&](int column, bool is_there) {
     rewrite(work, column, is_there, 0, 0,
             [&](int, WideChunk& entries) { scale_all(entries.values, power); });
   });
@@ -125,7 +140,7 @@ __forceinline__ Number make_reflector(const Workspace& work, int k, Candidate lo
 __forceinline__ void factor_by_householder(const Workspace& work, int columns, Real least_share) {
   for_each_index(work.order(), [&](int column) { work.sources()[column] = column; });
   choose_scale(work);
-  scale_columns(work, 0, work.order() + columns);
+  scale_matrix(work);
   Real least = 0;
 #pragma unroll kUnrolledSteps
   for (int k = 0; k < work.order(); ++k) {
@@ -135,9 +150,8 @@ __forceinline__ void factor_by_householder(const Workspace& work, int columns, R
   }
 }
 
-/// Scales the right-hand sides as the matrix was, and multiplies them by Q^H.
+/// Multiplies them by Q^H.
 __forceinline__ void reflect_right_hand_sides(const Workspace& work, int columns) {
-  scale_columns(work, work.order(), work.order() + columns);
 #pragma unroll 1
   for (int k = 0; k < work.order(); ++k) {
     for_each_index(work.padded_rows(), [&](int row) {

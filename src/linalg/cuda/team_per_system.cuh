@@ -21,6 +21,7 @@ class System {
     if constexpr (kRides) load_columns(0);
     if constexpr (!kFactors) move_notes<true>();
     await_loads();
+    if constexpr (kRides) moderate_right_hand_sides(work_, columns_from(systems_, 0));
     if constexpr (kFactors) factor();
     const int info = own_.info_from(
         first_where<kGroupLanes>(work_.order(), [&](int k) { return fails(work_.column(k)[k]); }));
@@ -100,7 +101,8 @@ class System {
   /// another writes it.
   __forceinline__ Number unknown(int k, int column) const {
     const Number value = work_.column(work_.order() + column)[k];
-    return select(own_.pads(k), Number{}, Divisor<Number>(work_.column(k)[k]).divide(value));
+    return select(own_.pads(work_.sources()[k]), Number{},
+                  Divisor<Number>(work_.column(k)[k]).divide(value));
   }
 
   __forceinline__ void substitute(int columns) const {
@@ -124,12 +126,17 @@ class System {
         await_team();
         load_columns(first);
         await_loads();
+        moderate_right_hand_sides(work_, columns);
         reflect_right_hand_sides(work_, columns);
       }
       substitute(columns);
       transfer<kMembers, kSolutionLayout, 1>(
           member_index(), own_.is_real ? work_.order() : 0, columns,
-          [&](int k, int column) { return outgoing(unknown(k, column), info); },
+          [&](int k, int column) {
+            return outgoing(
+                restore_scale(unknown(k, column), work_.power(), work_.moderations()[column]),
+                info);
+          },
           [&](int k, int column, Number value) { x(work_.sources()[k], first + column) = value; });
     }
   }

@@ -52,9 +52,7 @@ class System {
     read();
     if constexpr (kFactors && kIsLu) factor_by_lu(a_, y_, pivots_);
     if constexpr (kFactors && kIsCholesky) factor_by_cholesky(a_);
-    if constexpr (kIsQr) {
-      factor_by_householder(a_, y_, pivots_, static_cast<Real>(systems_.least_share));
-    }
+    if constexpr (kIsQr) fit(a_, y_, pivots_, own_, static_cast<Real>(systems_.least_share));
     info_ = info_of(a_);
     if constexpr (!kFactors && kIsLu) read_pivots();
     info_ = own_.info_from(info_);
@@ -65,7 +63,7 @@ class System {
     if constexpr (kInverts) {
       invert();
     } else if constexpr (kIsQr) {
-      finish_fit();
+      store_fit();
     } else if constexpr (kRides) {
       finish_riding_column();
     } else if constexpr (kColumns > 0) {
@@ -141,12 +139,10 @@ class System {
     rhs_tiles[slot_].store<kSolutionLayout>(systems_, systems_.x, share_);
   }
 
-  __forceinline__ void finish_fit() const {
-    Number x[kSteps];
-    substitute_fit(a_, y_, own_, x);
+  __forceinline__ void store_fit() const {
     Number* const shared = fit_tiles[slot_].system(lane_index());
 #pragma unroll
-    for (int k = 0; k < kSteps; ++k) shared[pivots_[k]] = outgoing(x[k], info_);
+    for (int k = 0; k < kSteps; ++k) shared[pivots_[k]] = outgoing(y_[k], info_);
     fit_tiles[slot_].store<kSolutionLayout>(systems_, systems_.x, share_);
   }
 

@@ -115,8 +115,10 @@ Tuning least_squares_tuning(const Problem& problem) {
   if (task.factors && order > 0 && column_words <= kMostWordsOfColumn) {
     const bool is_plain = !task.writes_factors && systems.right_hand_sides == 1;
     if (is_plain && column_words * (order + 1) <= kMostWordsOfThread) return by_thread(1);
-    if (order <= device::kWarpSize) {
-      return TeamTuning{power_of_two_for(order, device::kWarpSize), 1, true};
+    // Few lanes with long columns would leave shared memory room for too few warps.
+    const int members = power_of_two_for(order, device::kWarpSize);
+    if (order <= members && 4 * column_words <= kBytesPerLane * members) {
+      return TeamTuning{members, 1, true};
     }
   }
   const int lanes = power_of_two_for(ceil_div(4 * column_words, kBytesPerLane), device::kWarpSize);

@@ -49,7 +49,7 @@ struct TeamTuning {
 
 using Tuning = std::variant<WarpTuning, BlockTuning, TeamTuning>;
 
-/// It does not depend on the size of the batch, so neither do the bits of a result.
+/// It does not depend on the size of the batch, which must not change how a system is rounded.
 Tuning tuning_for(const Problem& problem);
 
 }  // namespace numkiln::linalg

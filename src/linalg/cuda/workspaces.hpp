@@ -38,7 +38,8 @@ struct BlockWorkspace {
 };
 
 /// For team_per_system: the columns of the matrix, of a block of right-hand sides and of one
-/// reflector; then the weights, the norms, and the source of each column.
+/// reflector; then the weights, the norms, the scales of the right-hand sides, and the source of
+/// each column.
 struct TeamWorkspace {
   Int64 rows;
   Int64 order;
@@ -55,7 +56,7 @@ struct TeamWorkspace {
     return weights_offset() + (order + 1) * element_size;
   }
   [[nodiscard]] constexpr Int64 sources_offset() const {
-    return norms_offset() + order * element_size;
+    return norms_offset() + (order + columns) * element_size;
   }
   [[nodiscard]] constexpr Int64 bytes() const {
     return in_odd_chunks(sources_offset() + order * 4);

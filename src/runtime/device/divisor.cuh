@@ -50,12 +50,14 @@ __forceinline__ double cross(Complex<double> a, Complex<double> b) {
   return __dmul_rn(a.im, b.re) - __dmul_rn(a.re, b.im);
 }
 
-/// Divides by one multiplication with the reciprocal.
+/// Divides by one multiplication with the reciprocal. It is scaled to above a half and at most one,
+/// so a scaled numerator overflows only if the quotient does.
 template <class T>
 class Divisor {
  public:
   Divisor() = default;
-  __forceinline__ explicit Divisor(T value) : scale_(normalizer(magnitude(value))) {
+  __forceinline__ explicit Divisor(T value)
+      : scale_(normalizer(size_from(ordered_bits(magnitude(value)) - 1)) / 2) {
     const auto inverse_of = [](RealOf<T> x) {
       return quotient(RealOf<T>{1}, x, rough_reciprocal(x));
     };

@@ -17,11 +17,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
+/// Of the columns from `column` up to `end`.
 template <class N>
-HWY_INLINE void scale_column(Group<N> group, int column, typename N::Reals scale) {
-  for (int row = 0; row < group.rows; ++row) {
-    N::load(group.at(row, column)).scaled(scale).store(group.at(row, column));
+HWY_INLINE typename N::Indices largest_magnitude(Group<N> group, int column, int end) {
+  auto largest = hn::Zero(typename N::IndexTag());
+  for (; column < end; ++column) {
+    for (int row = 0; row < group.rows; ++row) {
+      largest = hn::Max(largest, N::load(group.at(row, column)).magnitude());
+    }
   }
+  return largest;
 }
 
 /// Applies reflector `k` to the columns from `column` up to `end`, and with `Measures` notes the
@@ -64,13 +69,7 @@ HWY_INLINE void reflect(Group<N> group, int k, int column, int end, cpu::Prefetc
 
 template <class N>
 HWY_INLINE void scale_and_measure(Group<N> group, cpu::Prefetcher& prefetcher) {
-  auto largest = hn::Zero(typename N::IndexTag());
-  for (int column = 0; column < group.order; ++column) {
-    for (int row = 0; row < group.rows; ++row) {
-      largest = hn::Max(largest, N::load(group.at(row, column)).magnitude());
-    }
-  }
-  const auto scale = normalizer<N>(largest);
+  const auto scale = normalizer<N>(largest_magnitude(group, 0, group.order));
   N::of(scale).store(group.weight(group.order));
   for (int column = 0; column < group.order; ++column) {
     N norm[]{N::all(0)};
@@ -136,7 +135,7 @@ HWY_NOINLINE void factor_by_householder(Workspace<N>& work, double least_share) 
   work.prefetcher = prefetcher;
 }
 
-/// Scales the right-hand sides as the matrix was, and multiplies them by Q^H.
+/// Moderates the right-hand sides, and multiplies them by Q^H.
 template <class N>
 HWY_NOINLINE void reflect_right_hand_sides(Workspace<N>& work, int rhs_columns) {
   const int order = work.order();
@@ -144,7 +143,11 @@ HWY_NOINLINE void reflect_right_hand_sides(Workspace<N>& work, int rhs_columns) 
   for (int index = 0; index < work.groups(); ++index) {
     const Group<N> group = work[index];
     for (int column = order; column < order + rhs_columns; ++column) {
-      scale_column(group, column, N::load(group.weight(order)).re);
+      const Moderation<N> moderation(largest_magnitude(group, column, column + 1));
+      N::of(moderation.inverse).store(group.weight(column + 1));
+      for (int row = 0; row < group.rows; ++row) {
+        N::load(group.at(row, column)).scaled(moderation.factor).store(group.at(row, column));
+      }
     }
   }
   for (int k = 0; k < order; ++k) {
@@ -153,6 +156,21 @@ HWY_NOINLINE void reflect_right_hand_sides(Workspace<N>& work, int rhs_columns) 
     }
   }
   work.prefetcher = prefetcher;
+}
+
+/// Undoes the scaling of the matrix and of the right-hand sides.
+template <class N>
+void restore_scale(Workspace<N>& work, int rhs_columns) {
+  for (int index = 0; index < work.groups(); ++index) {
+    const Group<N> group = work[index];
+    const auto scale = N::load(group.weight(group.order)).re;
+    for (int column = group.order; column < group.order + rhs_columns; ++column) {
+      const auto inverse = N::load(group.weight(column + 1)).re;
+      for (int row = 0; row < group.order; ++row) {
+        N::load(group.at(row, column)).scaled(scale).scaled(inverse).store(group.at(row, column));
+      }
+    }
+  }
 }
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE

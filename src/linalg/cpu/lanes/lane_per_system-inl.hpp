@@ -138,6 +138,7 @@ class LanePerSystem {
         // Beyond its own order, a tall system has left its residual.
         if (has_orders()) pad_right_hand_sides(work_, count);
         substitute<false, false>(work_, count);
+        restore_scale(work_, count);
         return permute(work_, count, true);
     }
   }

@@ -46,7 +46,8 @@ struct Group {
   [[nodiscard]] HWY_INLINE Index& partner_count(std::int64_t k) const {
     return pivots(k)[2 * N::kLanes];
   }
-  /// For QR, in the place of the partners: that of reflector `k`, or after the last the scale.
+  /// For QR, in the place of the partners: that of reflector `k`. After the last come the scales of
+  /// the matrix and of each right-hand side.
   [[nodiscard]] HWY_INLINE Real* weight(std::int64_t k) const {
     return notes + k * kNoteSize + N::kLanes;
   }
@@ -82,7 +83,7 @@ class Workspace {
     const std::int64_t columns = std::max<std::int64_t>(
         order + rhs_columns, rows > order ? round_up(order, kPanelWidth) : 0);
     const std::int64_t matrix_size = column_step * columns + 2 * N::kLanes;
-    const int notes = order + (problem.task.method == Method::kQr ? 1 : 0);
+    const int notes = order + (problem.task.method == Method::kQr ? 1 + rhs_columns : 0);
     group_size_ = matrix_size + notes * Group<N>::kNoteSize;
     const std::int64_t group_bytes = group_size_ * std::int64_t{sizeof(Real)};
     capacity_ = static_cast<int>(

@@ -24,11 +24,11 @@ struct Block {
 
   /// Exchanges row `k` with the row that each lane has chosen.
   HWY_INLINE void exchange(int k, typename N::Indices pivots) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int column = 0; column < Columns; ++column) {
       N& top = (*this)(k, column);
       const N displaced = top;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int row = k + 1; row < Rows; ++row) {
         const auto chosen = lanes_choosing<N>(pivots, row);
         top = N::select(chosen, (*this)(row, column), top);
@@ -39,7 +39,7 @@ struct Block {
 
   /// Subtracts `factor` times row `other` from `row`, in the columns from `first` on.
   HWY_INLINE void subtract(int row, const N& factor, int other, int first = 0) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int column = first; column < Columns; ++column) {
       (*this)(row, column) = (*this)(row, column).minus_product(factor, (*this)(other, column));
     }
@@ -52,17 +52,17 @@ struct Block {
 template <class N, int Order>
 struct SmallFactors {
   HWY_INLINE void factor_by_lu() {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int k = 0; k < Order; ++k) {
       PivotSearch<N> search(a(k, k), k);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int row = k + 1; row < Order; ++row) {
         search.consider(a(row, k), hn::Set(typename N::IndexTag(), row));
       }
       pivots[k] = search.pivots();
       a.exchange(k, pivots[k]);
       const Pivot<N> pivot(a(k, k));
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int row = k + 1; row < Order; ++row) {
         a(row, k) = pivot.multiplier(a(row, k));
         a.subtract(row, a(row, k), k, k + 1);
@@ -72,15 +72,15 @@ struct SmallFactors {
 
   /// Leaves zeros above the diagonal.
   HWY_INLINE void factor_by_cholesky() {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int k = 0; k < Order; ++k) {
       const Root<N> root(a(k, k).re);
       a(k, k) = N::of(root.value);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int row = k + 1; row < Order; ++row) {
         a(k, row) = N::all(0);
         a(row, k) = a(row, k).scaled(root.inverse);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int column = k + 1; column <= row; ++column) {
           a(row, column) = a(row, column).minus_conjugate_product(a(row, k), a(column, k));
         }
@@ -90,7 +90,7 @@ struct SmallFactors {
 
   [[nodiscard]] HWY_INLINE bool any_fails(Method method) const {
     auto failed = shows_failure(a(0, 0), method);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int k = 1; k < Order; ++k) failed = hn::Or(failed, shows_failure(a(k, k), method));
     return !hn::AllFalse(typename N::D(), failed);
   }
@@ -98,7 +98,7 @@ struct SmallFactors {
   template <Method Kind, int Columns>
   HWY_INLINE void solve(Block<N, Order, Columns>& y) const {
     constexpr bool kIsLu = Kind == Method::kLu;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int k = 0; k < (kIsLu ? Order : 0); ++k) y.exchange(k, pivots[k]);
     substitute<true, kIsLu, false>(y);
     substitute<false, false, !kIsLu>(y);
@@ -111,10 +111,10 @@ struct SmallFactors {
  private:
   template <bool Lower, bool UnitDiagonal, bool Adjoint, int Columns>
   HWY_INLINE void substitute(Block<N, Order, Columns>& y) const {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int step = 0; step < Order; ++step) {
       const int i = Lower ? step : Order - 1 - step;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int earlier = 0; earlier < step; ++earlier) {
         const int j = Lower ? earlier : Order - 1 - earlier;
         y.subtract(i, Adjoint ? a(j, i).conjugate() : a(i, j), j);
@@ -122,7 +122,7 @@ struct SmallFactors {
       if constexpr (!UnitDiagonal) {
         const auto [scale, reciprocal] = Pivot<N>(a(i, i)).divisor();
         const Divisor<N> divisor{scale, reciprocal.conjugate_if(Adjoint)};
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int column = 0; column < Columns; ++column)
           y(i, column) = divisor.divide(y(i, column));
       }

@@ -70,16 +70,18 @@ HWY_NOINLINE int run_groups(const Systems& systems, int first, int end) {
 
 template <class N, int Order, Method Kind>
 HWY_INLINE auto kernel_for(const Task& task) {
-  if (!task.factors) return run_groups<N, Order, Kind, Result::kSolution, false>;
-  if (task.writes_factors) return run_groups<N, Order, Kind, Result::kFactors>;
-  if constexpr (Kind == Method::kLu) {
-    if (task.inverts) return run_groups<N, Order, Kind, Result::kInverse>;
-    if (task.finds_determinant) return run_groups<N, Order, Kind, Result::kDeterminant>;
+  if constexpr (Order <= kMostFactoredInRegisters) {
+    if (task.writes_factors) return run_groups<N, Order, Kind, Result::kFactors>;
+    if constexpr (Kind == Method::kLu) {
+      if (task.inverts) return run_groups<N, Order, Kind, Result::kInverse>;
+      if (task.finds_determinant) return run_groups<N, Order, Kind, Result::kDeterminant>;
+    }
+    if (task.factors) return run_groups<N, Order, Kind, Result::kSolution>;
   }
-  return run_groups<N, Order, Kind, Result::kSolution>;
+  return run_groups<N, Order, Kind, Result::kSolution, false>;
 }
 
-template <class N, int Order = kMostOrderInRegisters>
+template <class N, int Order = kMostSolvedInRegisters>
 HWY_INLINE int run_order(const Problem& problem, int begin, int end) {
   if constexpr (Order == 0 || N::kLanes < kBlock<typename N::Real>) {
     return begin;

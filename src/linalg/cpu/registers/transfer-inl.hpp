@@ -13,27 +13,34 @@
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
+/// Asks for `Count` values, which lie beyond the next group of `Group`.
+template <int Count, int Group, class T>
+HWY_INLINE void prefetch_ahead(const T* values) {
+  /// Further than memory is away, at the pace of these kernels.
+  constexpr std::uintptr_t kBytesAhead = 3 * kKiB + Group * sizeof(T);
+#pragma GCC unroll 4
+  for (std::uintptr_t byte = 0; byte < Count * sizeof(T); byte += kCacheLine) {
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(values) + kBytesAhead + byte;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+  }
+}
+
 /// Moves the `Length` values of each system from `first` on, as many as a vector has lanes.
 template <bool Loads, int Length, class D>
 HWY_INLINE void move_packed(D d, void* data, std::int64_t first, hn::Vec<D> (&vectors)[Length]) {
   using T = hn::TFromD<D>;
-  /// Further than memory is away, at the pace of these kernels.
-  constexpr std::uintptr_t kBytesAhead = 4 * kKiB;
   constexpr int kWidth = kBlock<T>;
-  constexpr std::uintptr_t kBytes = Length * hn::MaxLanes(D()) * sizeof(T);
+  constexpr int kLanes = hn::MaxLanes(D());
   T* const systems = static_cast<T*>(data) + first * Length;
-#pragma GCC unroll 32
-  for (std::uintptr_t byte = 0; byte < kBytes; byte += kCacheLine) {
-    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(systems) + kBytesAhead + byte;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead));
-  }
   if constexpr (Length <= kLongestInterleaved) {
+    prefetch_ahead<Length * kLanes, Length * kLanes>(systems);
     move_interleaved<Loads>(d, systems, vectors);
   } else {
-#pragma GCC unroll 16
+#pragma GCC unroll 64
     for (int next = 0; next < Length; next += kWidth) {
       const int start = std::min(next, Length - kWidth);
+      prefetch_ahead<kWidth * kLanes, Length * kLanes>(systems + start * kLanes);
       move_block<Loads>(d, FixedPlaces<T, Length>{systems + start}, vectors + start);
     }
   }
@@ -43,7 +50,7 @@ template <bool Loads, class N, int Count>
 HWY_INLINE void move_numbers(const Operand& operand, int first, N (&numbers)[Count]) {
   typename N::Reals reals[Count * N::kParts];
   if constexpr (Loads) move_packed<true>(typename N::D(), operand.data, first, reals);
-#pragma GCC unroll 16
+#pragma GCC unroll 64
   for (int i = 0; i < Count; ++i) {
     auto* const parts = reals + i * N::kParts;
     if constexpr (Loads) numbers[i] = N::of(parts[0]);
@@ -66,7 +73,7 @@ HWY_INLINE bool load_packed_pivots(const Operand& operand, int first,
   hn::Vec<PivotTag<N>> given[Order];
   move_packed<true>(PivotTag<N>(), operand.data, first, given);
   auto impossible = hn::FirstN(tag, 0);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (int k = 0; k < Order; ++k) {
     if constexpr (sizeof(typename N::Index) == sizeof(std::uint32_t)) {
       pivots[k] = hn::BitCast(tag, given[k]);
@@ -85,7 +92,7 @@ HWY_INLINE void store_packed_pivots(const Operand& operand, int first,
                                     const typename N::Indices (&pivots)[Order]) {
   const typename N::IndexTag tag;
   hn::Vec<PivotTag<N>> narrow[Order];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (int k = 0; k < Order; ++k) {
     const auto wide =
         hn::BitCast(hn::RebindToUnsigned<decltype(tag)>(), hn::Add(pivots[k], hn::Set(tag, 1)));

@@ -63,6 +63,7 @@ class Factors {
     } else if (task_.method == Method::kQr) {
       householder_.apply(a_, y);
       sweep<false, false>(y);
+      householder_.restore_scale(y);
       for (int k = order - 1; k >= 0; --k) exchange(k);
     } else if (task_.trans != Transpose::kNone) {
       sweep<true, false>(y);

@@ -76,11 +76,24 @@ class Householder {
     }
   }
 
-  /// Scales the right-hand sides as the matrix was, and multiplies them by Q^H.
+  /// Moderates the right-hand sides, and multiplies them by Q^H.
   void apply(Strips<N> a, Strips<N> y) {
-    const auto scale = N::all(weights_.back().front()).re;
-    rewrite(y, [&](int, int, const N& value) HWY_ATTR { return value.scaled(scale); });
+    inverses_.resize(static_cast<std::size_t>(y.columns));
+    for (int column = 0; column < y.columns; ++column) {
+      const Strips<N> one{y.at(0, column), y.strip_step, y.rows, 1};
+      const Moderation<N> moderation(largest_magnitude(one));
+      inverses_[column] = hn::GetLane(moderation.inverse);
+      rewrite(one,
+              [&](int, int, const N& value) HWY_ATTR { return value.scaled(moderation.factor); });
+    }
     for (int k = 0; k < a.columns; ++k) reflect<false>(a, k, y, 0);
+  }
+
+  /// Undoes the scaling of the matrix and of the right-hand sides.
+  void restore_scale(Strips<N> x) const {
+    rewrite(x, [&](int, int column, const N& value) HWY_ATTR {
+      return value.scaled(N::all(weights_.back().front()).re).scaled(N::all(inverses_[column]).re);
+    });
   }
 
  private:
@@ -88,13 +101,18 @@ class Householder {
 
   [[nodiscard]] Real* squared_norms() const { return squared_norms_.first(0, 0).data; }
 
-  void scale_and_measure(Strips<N> a) {
+  /// In every lane.
+  static HWY_INLINE typename N::Indices largest_magnitude(Strips<N> a) {
     auto largest = hn::Zero(typename N::IndexTag());
     rewrite(a, [&](int, int, const N& value) HWY_ATTR {
       largest = hn::Max(largest, value.magnitude());
       return value;
     });
-    const auto scale = normalizer<N>(hn::MaxOfLanes(typename N::IndexTag(), largest));
+    return hn::MaxOfLanes(typename N::IndexTag(), largest);
+  }
+
+  void scale_and_measure(Strips<N> a) {
+    const auto scale = normalizer<N>(largest_magnitude(a));
     weights_.back() = {hn::GetLane(scale)};
     rewrite(a, [&](int, int, const N& value) HWY_ATTR { return value.scaled(scale); });
     for (int column = 0; column < a.columns; ++column) {
@@ -155,6 +173,8 @@ class Householder {
 
   StripMemory<N> reflector_;
   std::vector<Plain> weights_;
+  /// Of the moderation of each right-hand side.
+  std::vector<Real> inverses_;
   /// One for each column, as the rows of a column.
   StripMemory<Numbers<D, false>> squared_norms_;
 };
