@@ -19,6 +19,15 @@ constexpr double kGrainFlops = 5e5;
 /// What moving one number costs, counted in flops.
 constexpr double kFlopsPerMove = 16;
 
+/// Where the two kernels are equally fast. Strips lose most where they exchange rows, and gain most
+/// from many right-hand sides.
+int last_order_by_lanes(const Problem& problem) {
+  const bool mostly_pivots =
+      problem.task.method == Method::kLu && problem.systems.right_hand_sides <= 4;
+  if (is_complex(problem.dtype)) return mostly_pivots ? 96 : 64;
+  return mostly_pivots ? 144 : 96;
+}
+
 bool goes_by_lanes(const Problem& problem) {
   const Systems& systems = problem.systems;
   const std::int64_t entries = std::int64_t{systems.rows} * std::max(systems.order, 1);
@@ -27,8 +36,8 @@ bool goes_by_lanes(const Problem& problem) {
   // One or two systems would leave most lanes to repeat them.
   if (entries <= 16 * 16 || (entries <= 48 * 48 && systems.count > 2)) return true;
   // A group then fills much of the second-level cache, and a thread needs one to itself.
-  return problem.task.factors && systems.count >= 16 * kWidestGroup &&
-         entries * (is_complex(problem.dtype) ? 2 : 1) <= 96 * 96;
+  const Int64 last = last_order_by_lanes(problem);
+  return problem.task.factors && systems.count >= 16 * kWidestGroup && entries <= last * last;
 }
 
 bool fits_registers(const Problem& problem) {

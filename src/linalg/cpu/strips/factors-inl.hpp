@@ -136,11 +136,15 @@ class Factors {
   void sweep(Strips<N> y) {
     const int order = a_.columns;
     const auto strips = static_cast<int>(ceil_div(order, N::kLanes));
+    // Cholesky's second sweep reads the first one's memory again.
+    const bool hands_over =
+        is_streamed_ && y.columns == 1 && (Lower || task_.method == Method::kLu);
     const bool is_triangular = Lower && task_.inverts;
     for (int step = 0; step < strips; ++step) {
       const int index = Lower ? step : strips - 1 - step;
+      const Lookahead<N> next = hands_over ? given_.hand_over(index) : Lookahead<N>{};
       solve_strip<Lower, UnitDiagonal, N>(
-          {Lower ? lower_strip(index) : upper_strip(index), index, order}, y, 0,
+          {Lower ? lower_strip(index) : upper_strip(index), index, order, next}, y, 0,
           is_triangular ? end_of_lower<N>(index, order) : y.columns, is_triangular);
     }
   }

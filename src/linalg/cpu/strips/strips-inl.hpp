@@ -38,6 +38,29 @@ struct Strips {
   int columns;
 };
 
+/// The address may lie past an array: a prefetch never faults.
+HWY_INLINE void prefetch_line(std::uintptr_t address) {
+  constexpr int kToSecondLevel = 2;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<void*>(address), 0, kToSecondLevel);
+}
+
+/// The memory that a later strip will be loaded from, if any. Steps count bytes.
+template <class N>
+struct Lookahead {
+  /// Asks for one row or column of the square that starts at `column`.
+  HWY_INLINE void prefetch(std::int64_t column, std::int64_t line) const {
+    for (int part = 0; first != 0 && part < N::kParts; ++part) {
+      prefetch_line(first + column * column_step + line * line_step +
+                    part * sizeof(typename N::Reals));
+    }
+  }
+
+  std::uintptr_t first = 0;
+  std::int64_t column_step = 0;
+  std::int64_t line_step = 0;
+};
+
 template <class N>
 class StripMemory {
  public:

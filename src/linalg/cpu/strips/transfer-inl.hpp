@@ -41,6 +41,14 @@ class Outside {
     return other;
   }
 
+  /// Hands most of the prefetching for a strip to the caller.
+  [[nodiscard]] Lookahead<N> hand_over(int strip) {
+    prefetched_lanes_ = N::kLanes / 4;
+    constexpr Int64 kBytes = sizeof(Plain);
+    return {address_of(&(*this)(strip * N::kLanes, 0)) + ahead_, column_stride_ * kBytes,
+            std::max(row_stride_, column_stride_) * kBytes};
+  }
+
   [[nodiscard]] Plain& operator()(Int64 row, Int64 column) const {
     return data_[row * row_stride_ + column * column_stride_];
   }
@@ -57,8 +65,9 @@ class Outside {
     Real* const corner = (*this)(top, column).data();
     if constexpr (N::kLanes >= kBlock<Real>) {
       if (height == N::kLanes && row_stride_ == 1) return move_columns<Loads>(corner, width, first);
-      if (height == N::kLanes && column_stride_ == 1 && width * N::kParts >= kBlock<Real>) {
-        return move_rows<Loads>(corner, width, first);
+      if (column_stride_ == 1 && width * N::kParts >= kBlock<Real>) {
+        if (height == N::kLanes) return move_rows<Loads>(corner, width, first);
+        if (height > N::kLanes / 4) return move_few_rows<Loads>(corner, height, width, first);
       }
     }
     for (int j = 0; Loads && height < N::kLanes && j < width; ++j) {
@@ -87,20 +96,14 @@ class Outside {
     return reinterpret_cast<std::uintptr_t>(place);
   }
 
-  /// The address may lie past an array: a prefetch never faults.
-  static HWY_INLINE void prefetch(const Real* place, std::uintptr_t ahead) {
-    constexpr int kToSecondLevel = 2;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<void*>(address_of(place) + ahead), 0, kToSecondLevel);
-  }
-
   template <bool Loads>
   HWY_INLINE void move_columns(Real* column, int width, Real* vector) const {
     const typename N::D d;
     const std::uintptr_t ahead = ahead_;
     const Int64 step = column_stride_ * N::kParts;
     for (int j = 0; j < width; ++j, column += step, vector += N::kSize) {
-      for (int part = 0; part < N::kParts; ++part) prefetch(column + part * N::kLanes, ahead);
+      for (int part = 0; part < N::kParts; ++part)
+        prefetch_line(address_of(column + part * N::kLanes) + ahead);
       N value = Loads ? N::all(0) : N::load(vector);
       if constexpr (Loads && N::kComplex) hn::LoadInterleaved2(d, column, value.re, value.im);
       if constexpr (Loads && !N::kComplex) value.re = hn::LoadU(d, column);
@@ -114,6 +117,7 @@ class Outside {
   HWY_INLINE void move_rows(Real* corner, int width, Real* vectors) const {
     constexpr int kBlocksPerLine = kCacheLine / 16;
     const std::uintptr_t ahead = ahead_;
+    const int lanes = prefetched_lanes_;
     const EvenPlaces<Real> rows{corner, row_stride_ * N::kParts};
     move_run<Loads>(
         typename N::D(), rows, width * N::kParts,
@@ -121,10 +125,30 @@ class Outside {
         [&](std::int64_t real) {
           // The rows take turns, so that each has a request for every line.
           const auto turn = static_cast<int>(real / kBlock<Real> % kBlocksPerLine);
-          for (int lane = 0; lane < N::kLanes; lane += kBlocksPerLine) {
-            prefetch(corner + (lane + turn) * rows.step + real, ahead);
+          for (int lane = 0; lane < lanes; lane += kBlocksPerLine) {
+            prefetch_line(address_of(corner + (lane + turn) * rows.step + real) + ahead);
           }
         });
+  }
+
+  /// The lanes without a row go to and from one that stands in for it.
+  template <bool Loads>
+  HWY_NOINLINE void move_few_rows(Real* corner, int height, int width, Real* vectors) const {
+    constexpr int kStretch = 256;
+    const int length = width * N::kParts;
+    Real absent[kStretch];
+    if constexpr (Loads) std::fill_n(absent, std::min(length, kStretch), Real{0});
+    for (int next = 0; next < length; next += kStretch) {
+      const int start = std::min(next, length - kBlock<Real>);
+      std::array<Real*, N::kLanes> rows;
+      for (int lane = 0; lane < N::kLanes; ++lane) {
+        rows[lane] = lane < height ? corner + lane * row_stride_ * N::kParts + start : absent;
+      }
+      move_run<Loads>(
+          typename N::D(), AnyPlaces<Real>{rows.data(), 0}, std::min(length - start, kStretch),
+          [&](std::int64_t real) { return vectors + (start + real) * N::kLanes; },
+          [](std::int64_t) {});
+    }
   }
 
   Plain* data_;
@@ -132,6 +156,7 @@ class Outside {
   Int64 column_stride_;
   /// The bytes to the same place in the next system, or in a large matrix in the next strip.
   std::uintptr_t ahead_;
+  int prefetched_lanes_ = N::kLanes;
 };
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE

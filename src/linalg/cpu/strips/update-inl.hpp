@@ -24,7 +24,7 @@ inline constexpr int kColumnsTogether = 8 / N::kParts;
 /// `Ascending` for the same from the last down. `first` starts a strip.
 template <bool Ascending, int Width, class N>
 HWY_INLINE void subtract_rows(N (&values)[Width], const typename N::Real* strip, Strips<N> y,
-                              int column, int first, int end) {
+                              int column, int first, int end, Lookahead<N> next = {}) {
   const int tiles = (end - first + N::kLanes - 1) / N::kLanes;
   for (int tile = 0; tile < tiles; ++tile) {
     const int top = first + (Ascending ? tile : tiles - 1 - tile) * N::kLanes;
@@ -32,6 +32,7 @@ HWY_INLINE void subtract_rows(N (&values)[Width], const typename N::Real* strip,
     const auto* const left = strip + top * N::kSize;
     const auto* const right = y.entry(top, column);
     const auto subtract = [&](std::int64_t lane) HWY_ATTR __attribute__((always_inline)) {
+      if constexpr (Width == 1) next.prefetch(top, lane);
       const N factor = N::load(left + lane * N::kSize);
 #pragma GCC unroll 8
       for (int j = 0; j < Width; ++j) {
@@ -71,6 +72,8 @@ struct TriangleStrip {
   const typename N::Real* strip;
   int index;
   int order;
+  /// A single column is bound by latency, which leaves time to prefetch.
+  Lookahead<N> next{};
 };
 
 /// Finds that strip of the solutions, in the columns of `y` from `column` up to `end`. The strips
@@ -89,10 +92,11 @@ HWY_NOINLINE void solve_strip(TriangleStrip<N> a, Strips<N> y, int column, int e
     for (int j = 0; j < Width; ++j) values[j] = N::load(y.at(a.index, first + j));
     const int start = is_triangular ? first - first % N::kLanes : 0;
     subtract_rows<Lower>(values, a.strip, y, first, Lower ? start : top + N::kLanes,
-                         Lower ? top : a.order);
+                         Lower ? top : a.order, a.next);
     for (int step = 0; step + 1 < size; ++step) {
       const int k = Lower ? step : size - 1 - step;
       const auto waiting = Lower ? rows_after<N>(0, k) : rows_before<N>(0, k);
+      if constexpr (Width == 1) a.next.prefetch(top, k);
       const N factor = N::load(tile + k * N::kSize);
 #pragma GCC unroll 8
       for (N& value : values) {
