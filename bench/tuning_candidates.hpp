@@ -71,6 +71,13 @@ inline void add_team_tunings(std::vector<Tuning>& found, int order, int column_w
   }
 }
 
+/// Beyond this order, the registers or the instruction cache are too small.
+inline int most_for_lanes(const Problem& problem, int words) {
+  const Task& task = problem.task;
+  if (task.inverts) return is_complex(problem.dtype) ? 28 : 40;
+  return task.method == Method::kCholesky && task.factors ? 32 + 32 / words : 96;
+}
+
 inline std::vector<Tuning> candidates_for(const Problem& problem) {
   const auto& [dtype, task, systems] = problem;
   const int order = systems.order;
@@ -81,11 +88,7 @@ inline std::vector<Tuning> candidates_for(const Problem& problem) {
     add_team_tunings(found, order, systems.rows * words);
     return found;
   }
-  // Beyond these, the registers or the instruction cache are too small.
-  const int most_for_lanes = task.inverts ? (is_complex(dtype) ? 28 : 40)
-                             : task.method == Method::kCholesky && task.factors ? 32 + 32 / words
-                                                                                : 96;
-  if (order <= most_for_lanes) add_lane_tunings(found, order, words);
+  if (order <= most_for_lanes(problem, words)) add_lane_tunings(found, order, words);
   if (order >= (task.inverts ? 24 : 33)) add_block_tunings(found, order, words);
   return found;
 }

@@ -71,8 +71,8 @@ void run_mostly_in_registers(const Problem& problem, int begin, int end) {
 void run_on_cpu(cpu::Context& context, const Problem& problem) {
   const Systems& systems = problem.systems;
   const bool by_lanes = goes_by_lanes(problem);
-  const auto run =
-      fits_registers(problem) ? run_mostly_in_registers : (by_lanes ? run_by_lanes : run_by_strips);
+  auto run = by_lanes ? run_by_lanes : run_by_strips;
+  if (fits_registers(problem)) run = run_mostly_in_registers;
   const double moves =
       (systems.rows + 1.0) * (systems.order + static_cast<double>(systems.right_hand_sides) + 1);
   const double work = kFlopsPerMove * moves + flops_of(problem.dtype, problem.task, systems.rows,

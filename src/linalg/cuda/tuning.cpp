@@ -74,8 +74,8 @@ std::span<const Range> ranges_for(DType dtype) {
   }
 }
 
-int power_of_two_for(std::int64_t size, int most) {
-  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min<std::int64_t>(size, most))));
+int power_of_two_for(std::int64_t need, int most) {
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min<std::int64_t>(need, most))));
 }
 
 /// The registers that a number takes.

@@ -39,6 +39,27 @@ HWY_INLINE void store_totals(D d, const hn::Vec<D>* vectors, hn::TFromD<D>* tota
   }
 }
 
+template <class N, int Count>
+HWY_INLINE void store_real_totals(const N (&sums)[Count], typename N::Real* totals) {
+  typename N::Reals parts[Count];
+  for (int j = 0; j < Count; ++j) parts[j] = sums[j].re;
+  store_totals<Count>(typename N::D(), parts, totals);
+}
+
+/// Gives every lane the sum over the lanes.
+template <class N, int Count>
+HWY_INLINE void spread_totals(N (&sums)[Count]) {
+  const typename N::D d;
+  typename N::Reals parts[N::kParts * Count];
+  typename N::Real totals[N::kParts * Count + N::kLanes];
+  for (int j = 0; j < N::kParts * Count; ++j)
+    parts[j] = j < Count ? sums[j].re : sums[j - Count].im;
+  store_totals<N::kParts * Count>(d, parts, totals);
+  for (int j = 0; j < Count; ++j) {
+    sums[j] = {hn::Set(d, totals[j]), hn::Set(d, totals[N::kComplex ? Count + j : j])};
+  }
+}
+
 template <class N>
 class Householder {
  public:
@@ -120,7 +141,7 @@ class Householder {
       sum_rows(0, a.strips(), norm, [&](int strip, N(&sum)[1]) HWY_ATTR {
         sum[0].re = N::load(a.at(strip, column)).add_square_to(sum[0].re);
       });
-      store_totals<1>(D(), &norm[0].re, squared_norms() + column);
+      store_real_totals(norm, squared_norms() + column);
     }
   }
 
@@ -145,16 +166,8 @@ class Householder {
           sums[j] = sums[j].minus_conjugate_product(N::load(y.at(strip, column + j)), own);
         }
       });
-      typename N::Reals parts[N::kParts * Width];
-      Real totals[N::kParts * Width + N::kLanes];
-      for (int j = 0; j < N::kParts * Width; ++j) {
-        parts[j] = j < Width ? shares[j].re : shares[j - Width].im;
-      }
-      store_totals<N::kParts * Width>(D(), parts, totals);
-      for (int j = 0; j < Width; ++j) {
-        const N total{hn::Set(D(), totals[j]), hn::Set(D(), totals[N::kComplex ? Width + j : j])};
-        shares[j] = total.times(minus_weight);
-      }
+      spread_totals(shares);
+      for (N& share : shares) share = share.times(minus_weight);
       const auto update = [&](int strip, N(&sums)[Width]) HWY_ATTR {
         const N own = N::load(u.at(strip, 0));
         for (int j = 0; j < Width; ++j) {
@@ -166,8 +179,7 @@ class Householder {
       update(top, norms);
       for (N& norm : norms) norm = N::select(rows_after<N>(top, k), norm, N::all(0));
       sum_rows(top + 1, a.strips(), norms, update);
-      for (int j = 0; j < Width; ++j) parts[j] = norms[j].re;
-      if constexpr (Measures) store_totals<Width>(D(), parts, norms_left + column);
+      if constexpr (Measures) store_real_totals(norms, norms_left + column);
     });
   }
 

@@ -48,9 +48,11 @@ HWY_INLINE void prefetch_line(std::uintptr_t address) {
 /// The memory that a later strip will be loaded from, if any. Steps count bytes.
 template <class N>
 struct Lookahead {
-  /// Asks for one row or column of the square that starts at `column`.
+  /// Asks for one row or column of the square that starts at `column`. Only the work on a single
+  /// right-hand side is bound by latency, and has the time.
+  template <int Width>
   HWY_INLINE void prefetch(std::int64_t column, std::int64_t line) const {
-    for (int part = 0; first != 0 && part < N::kParts; ++part) {
+    for (int part = 0; Width == 1 && first != 0 && part < N::kParts; ++part) {
       prefetch_line(first + column * column_step + line * line_step +
                     part * sizeof(typename N::Reals));
     }

@@ -32,7 +32,7 @@ HWY_INLINE void subtract_rows(N (&values)[Width], const typename N::Real* strip,
     const auto* const left = strip + top * N::kSize;
     const auto* const right = y.entry(top, column);
     const auto subtract = [&](std::int64_t lane) HWY_ATTR __attribute__((always_inline)) {
-      if constexpr (Width == 1) next.prefetch(top, lane);
+      next.template prefetch<Width>(top, lane);
       const N factor = N::load(left + lane * N::kSize);
 #pragma GCC unroll 8
       for (int j = 0; j < Width; ++j) {
@@ -72,7 +72,6 @@ struct TriangleStrip {
   const typename N::Real* strip;
   int index;
   int order;
-  /// A single column is bound by latency, which leaves time to prefetch.
   Lookahead<N> next{};
 };
 
@@ -96,7 +95,7 @@ HWY_NOINLINE void solve_strip(TriangleStrip<N> a, Strips<N> y, int column, int e
     for (int step = 0; step + 1 < size; ++step) {
       const int k = Lower ? step : size - 1 - step;
       const auto waiting = Lower ? rows_after<N>(0, k) : rows_before<N>(0, k);
-      if constexpr (Width == 1) a.next.prefetch(top, k);
+      a.next.template prefetch<Width>(top, k);
       const N factor = N::load(tile + k * N::kSize);
 #pragma GCC unroll 8
       for (N& value : values) {
