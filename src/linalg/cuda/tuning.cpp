@@ -1,5 +1,6 @@
-// Measured on an H200 with bench/tune_solve. A thread for each system wins for as long as the
-// system fits in registers; after that, the fewest lanes that leave room for a dozen warps.
+// The tables are measured for `solve` on Hopper, with bench/tune_solve. A thread for each system
+// wins for as long as the system fits in registers; after that, the fewest lanes that leave room
+// for a dozen warps.
 
 #include "linalg/cuda/tuning.hpp"
 
