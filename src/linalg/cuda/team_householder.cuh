@@ -150,7 +150,7 @@ __forceinline__ void factor_by_householder(const Workspace& work, int columns, R
   }
 }
 
-/// Multiplies them by Q^H.
+/// Multiplies the right-hand sides by Q^H.
 __forceinline__ void reflect_right_hand_sides(const Workspace& work, int columns) {
 #pragma unroll 1
   for (int k = 0; k < work.order(); ++k) {

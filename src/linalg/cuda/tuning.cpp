@@ -1,6 +1,6 @@
-// The tables are measured for `solve` on Hopper, with bench/tune_solve. A thread for each system
-// wins for as long as the system fits in registers; after that, the fewest lanes that leave room
-// for a dozen warps.
+// The tables follow bench/tune_solve for `solve` on Hopper; the other choices are estimates. A
+// thread for each system wins for as long as the system fits in registers; after that, the fewest
+// lanes that leave room for a dozen warps.
 
 #include "linalg/cuda/tuning.hpp"
 
@@ -87,7 +87,7 @@ bool has_many_columns(const Problem& problem) {
   return problem.task.inverts || problem.systems.right_hand_sides > kMostTileColumns;
 }
 
-/// Unrolled code slows down by half once it outgrows the instruction cache, at 8,000 instructions.
+/// Beyond it, the unrolled code would outgrow the instruction cache or the registers.
 int last_order_in_warps(const Problem& problem) {
   if (has_many_columns(problem)) return is_complex(problem.dtype) ? 26 : 32;
   if (problem.task.method == Method::kCholesky && problem.task.factors) return 32;
