@@ -2,8 +2,11 @@
 
 import ctypes
 import functools
+import multiprocessing
 import os
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +27,7 @@ SOLVE_ORDERS = (2, 4, 5, 6, 8, 12, 16, 23, 32, 64, 128, 256)
 OTHER_ORDERS = (2, 4, 8, 16, 32, 64, 128, 256)
 PEERS = ("OpenBLAS", "Eigen", "NumPy")
 CLEARLY_SLOWER = 1.5
+CORES_FOR_EACH_PROCESS = 4
 
 Solver = Callable[[int], Any]
 """Does that many of the systems."""
@@ -104,18 +108,25 @@ def measure(machine: Machine) -> Section:
     }
 
 
-def measure_others(machine: Machine) -> Section:
-    compared = []
+def compare_others(modules: Path, dtype: str) -> tuple[Limits, list[Comparison]]:
+    machine = Machine(modules)
     with limited_to(1):
         limits = machine.cpu_limits(INPUT_BYTES)
-        for dtype in TYPES:
-            numbers = machine.uniform(dtype, INPUT_BYTES)
-            compared += [
-                compare(machine, make_case(machine, numbers, order, operation), limits)
-                for operation in OTHERS
-                for order in OTHER_ORDERS
-            ]
-    return {"text": f"{heading(machine, limits)}\n\n{ratio_table(compared)}", "chart": None}
+        numbers = machine.uniform(dtype, INPUT_BYTES)
+        return limits, [
+            compare(machine, make_case(machine, numbers, order, operation), limits)
+            for operation in OTHERS
+            for order in OTHER_ORDERS
+        ]
+
+
+def measure_others(machine: Machine) -> Section:
+    """Where there are cores to spare, each type has a process, which measures its own limits."""
+    processes = max(len(os.sched_getaffinity(0)) // CORES_FOR_EACH_PROCESS, 1)
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+        by_type = list(pool.map(functools.partial(compare_others, machine.modules), TYPES))
+    cells = ratio_table([row for _, rows in by_type for row in rows])
+    return {"text": f"{heading(machine, by_type[0][0])}\n\n{cells}", "chart": None}
 
 
 def measure_threads(machine: Machine) -> Section:

@@ -131,10 +131,12 @@ def measure(machine: Machine) -> Section | None:
     for dtype in TYPES:
         numbers = numbers_for(machine, dtype, 256 * 257)
         tabled += compare(machine, gpu, make_cases(machine, numbers, SOLVE, SOLVE_ORDERS), limits)
+        between = [order for order in CHARTED_ORDERS if order not in SOLVE_ORDERS]
         charted += [
             Comparison.of(case, time_numkiln(gpu, case), {}, limits)
-            for case in make_cases(machine, numbers, SOLVE, CHARTED_ORDERS)
+            for case in make_cases(machine, numbers, SOLVE, between)
         ]
+    charted = sorted(charted + tabled, key=lambda row: row.order)
     return {
         "text": f"{heading(machine, gpu, limits)}\n\n{comparison_table(tabled, PEERS)}",
         "chart": speed_chart(f"solve_ex on {gpu.name}", charted),

@@ -77,7 +77,7 @@ class Limits:
 
 class Machine:
     def __init__(self, modules: Path) -> None:
-        self._modules = modules
+        self.modules = modules
         self.cpu, *others = nk.devices()
         self.gpu = next((device for device in others if str(device) == "cuda:0"), None)
         # The same card through OpenCL.
@@ -86,7 +86,7 @@ class Machine:
 
     def function(self, module: str, name: str, result: Any) -> Any:
         """A function of a native module, or None if that was not built."""
-        path = self._modules / f"{module}.so"
+        path = self.modules / f"{module}.so"
         if not path.exists():
             return None
         function = getattr(ctypes.CDLL(str(path)), name)
@@ -95,8 +95,8 @@ class Machine:
 
     def module(self, name: str) -> Any:
         """A native module that Python imports, or None if that was not built."""
-        if str(self._modules) not in sys.path:
-            sys.path.append(str(self._modules))
+        if str(self.modules) not in sys.path:
+            sys.path.append(str(self.modules))
         return optional_module(name)
 
     @functools.cached_property

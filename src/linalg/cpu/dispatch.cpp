@@ -22,8 +22,9 @@ constexpr double kFlopsPerMove = 16;
 /// Where the two kernels are equally fast. Strips lose most where they exchange rows, and gain most
 /// from many right-hand sides.
 int last_order_by_lanes(const Problem& problem) {
+  constexpr int kFewRightHandSides = 4;
   const bool mostly_pivots =
-      problem.task.method == Method::kLu && problem.systems.right_hand_sides <= 4;
+      problem.task.method == Method::kLu && problem.systems.right_hand_sides <= kFewRightHandSides;
   if (is_complex(problem.dtype)) return mostly_pivots ? 96 : 64;
   return mostly_pivots ? 144 : 96;
 }

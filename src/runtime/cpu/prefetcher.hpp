@@ -3,7 +3,19 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/arithmetic.hpp"
+
 namespace numkiln::cpu {
+
+/// The values are those of `__builtin_prefetch`.
+enum class CacheLevel : unsigned char { kSecond = 2, kFirst = 3 };
+
+/// The address is an integer, because it may lie past an array: a prefetch never faults.
+template <CacheLevel Level = CacheLevel::kSecond>
+[[gnu::always_inline]] inline void prefetch_line(std::uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(Level));
+}
 
 /// Requests the memory of the next items at an even pace, from the inner loops of the work on
 /// these. The hardware's prefetcher runs only while loads miss, and a burst of requests stalls the
@@ -24,19 +36,13 @@ class Prefetcher {
     next_ = first_ = reinterpret_cast<std::uintptr_t>(first);
   }
 
-  /// The address may lie past an array: a prefetch never faults.
   template <int Times = 1>
   [[gnu::always_inline]] void tick() {
-    for (int time = 0; time < Times; ++time, next_ += step_) {
-      constexpr int kToSecondLevel = 2;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, kToSecondLevel);
-    }
+    for (int time = 0; time < Times; ++time, next_ += step_) prefetch_line(next_);
   }
 
  private:
-  /// A cache line.
-  static constexpr std::uintptr_t kLongestStep = 64;
+  static constexpr std::uintptr_t kLongestStep = kCacheLine;
 
   std::uintptr_t first_ = 0;
   std::uintptr_t next_ = 0;

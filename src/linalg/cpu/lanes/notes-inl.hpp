@@ -19,9 +19,12 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 /// Calls `visit(group, lane, system)` for every lane, also those that repeat the last system.
 template <class N, class Visit>
 HWY_INLINE void for_each_lane(const Workspace<N>& work, const Visit& visit) {
+  const int last = work.first_system() + work.systems() - 1;
   for (int index = 0, groups = work.groups(); index < groups; ++index) {
     const Group<N> group = work[index];
-    for (int lane = 0; lane < N::kLanes; ++lane) visit(group, lane, work.system_of(index, lane));
+    for (int lane = 0, first = work.system_of(index, 0); lane < N::kLanes; ++lane) {
+      visit(group, lane, std::min(first + lane, last));
+    }
   }
 }
 
@@ -32,14 +35,9 @@ HWY_INLINE void for_each_operand(const Workspace<N>& work, const Systems& system
   const bool is_even = systems.batch_rank == 1 && !operand.is_pointer_array;
   T* const data = static_cast<T*>(operand.data);
   const Int64 step = operand.batch_strides[0];
-  const int last = work.first_system() + work.systems() - 1;
-  for (int index = 0, groups = work.groups(); index < groups; ++index) {
-    const Group<N> group = work[index];
-    for (int lane = 0, first = work.system_of(index, 0); lane < N::kLanes; ++lane) {
-      const int system = std::min(first + lane, last);
-      visit(group, lane, is_even ? data + system * step : locate<T>(systems, operand, system));
-    }
-  }
+  for_each_lane(work, [&](Group<N> group, int lane, int system) {
+    visit(group, lane, is_even ? data + system * step : locate<T>(systems, operand, system));
+  });
 }
 
 template <class N>

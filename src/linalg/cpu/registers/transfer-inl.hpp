@@ -9,6 +9,7 @@
 
 #include "core/arithmetic.hpp"
 #include "linalg/cpu/transpose-inl.hpp"
+#include "runtime/cpu/prefetcher.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
@@ -20,9 +21,8 @@ HWY_INLINE void prefetch_ahead(const T* values) {
   constexpr std::uintptr_t kBytesAhead = 3 * kKiB + Group * sizeof(T);
 #pragma GCC unroll 4
   for (std::uintptr_t byte = 0; byte < Count * sizeof(T); byte += kCacheLine) {
-    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(values) + kBytesAhead + byte;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+    cpu::prefetch_line<cpu::CacheLevel::kFirst>(reinterpret_cast<std::uintptr_t>(values) +
+                                                kBytesAhead + byte);
   }
 }
 

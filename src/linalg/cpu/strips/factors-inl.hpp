@@ -136,33 +136,34 @@ class Factors {
   void sweep(Strips<N> y) {
     const int order = a_.columns;
     const auto strips = static_cast<int>(ceil_div(order, N::kLanes));
+    const bool waits_for_memory = is_streamed_ && y.columns == 1;
+    const Outside<N> from = waits_for_memory ? given_.with_few_prefetches() : given_;
     // Cholesky's second sweep reads the first one's memory again.
-    const bool hands_over =
-        is_streamed_ && y.columns == 1 && (Lower || task_.method == Method::kLu);
+    const bool looks_ahead = waits_for_memory && (Lower || task_.method == Method::kLu);
     const bool is_triangular = Lower && task_.inverts;
     for (int step = 0; step < strips; ++step) {
       const int index = Lower ? step : strips - 1 - step;
-      const Lookahead<N> next = hands_over ? given_.hand_over(index) : Lookahead<N>{};
+      const Lookahead<N> next = looks_ahead ? from.lookahead(index) : Lookahead<N>{};
       solve_strip<Lower, UnitDiagonal, N>(
-          {Lower ? lower_strip(index) : upper_strip(index), index, order, next}, y, 0,
+          {Lower ? lower_strip(from, index) : upper_strip(from, index), index, order, next}, y, 0,
           is_triangular ? end_of_lower<N>(index, order) : y.columns, is_triangular);
     }
   }
 
-  const Real* lower_strip(int index) {
+  const Real* lower_strip(const Outside<N>& from, int index) {
     if (!is_streamed_) return a_.at(index, 0);
     Real* const strip = one_strip_.first(1, 0).data;
-    given_.template move_strip<true>(index, a_.rows, 0, end_of_lower<N>(index, a_.columns), strip);
+    from.template move_strip<true>(index, a_.rows, 0, end_of_lower<N>(index, a_.columns), strip);
     return strip;
   }
 
-  const Real* upper_strip(int index) {
+  const Real* upper_strip(const Outside<N>& from, int index) {
     const bool is_adjoint = task_.method == Method::kCholesky;
     if (!is_streamed_ && !is_adjoint) return a_.at(index, 0);
     const Strips<N> strip = one_strip_.first(1, a_.columns);
     const int top = index * N::kLanes;
     if (is_streamed_) {
-      (is_adjoint ? given_.transposed() : given_)
+      (is_adjoint ? from.transposed() : from)
           .template move_strip<true>(index, a_.rows, top, a_.columns, strip.data);
     } else {
       mirror(index, strip);

@@ -14,6 +14,7 @@
 #include "core/arithmetic.hpp"
 #include "core/host_memory.hpp"
 #include "linalg/cpu/numbers-inl.hpp"
+#include "runtime/cpu/prefetcher.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
@@ -38,13 +39,6 @@ struct Strips {
   int columns;
 };
 
-/// The address may lie past an array: a prefetch never faults.
-HWY_INLINE void prefetch_line(std::uintptr_t address) {
-  constexpr int kToSecondLevel = 2;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<void*>(address), 0, kToSecondLevel);
-}
-
 /// The memory that a later strip will be loaded from, if any. Steps count bytes.
 template <class N>
 struct Lookahead {
@@ -53,8 +47,8 @@ struct Lookahead {
   template <int Width>
   HWY_INLINE void prefetch(std::int64_t column, std::int64_t line) const {
     for (int part = 0; Width == 1 && first != 0 && part < N::kParts; ++part) {
-      prefetch_line(first + column * column_step + line * line_step +
-                    part * sizeof(typename N::Reals));
+      cpu::prefetch_line(first + column * column_step + line * line_step +
+                         part * sizeof(typename N::Reals));
     }
   }
 

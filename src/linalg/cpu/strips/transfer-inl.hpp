@@ -41,9 +41,14 @@ class Outside {
     return other;
   }
 
-  /// Hands most of the prefetching for a strip to the caller.
-  [[nodiscard]] Lookahead<N> hand_over(int strip) {
-    prefetched_lanes_ = N::kLanes / 4;
+  /// Its loads leave most of the prefetching to the caller, who asks for a `lookahead`.
+  [[nodiscard]] Outside with_few_prefetches() const {
+    Outside other = *this;
+    other.prefetched_lanes_ = N::kLanes / 4;
+    return other;
+  }
+
+  [[nodiscard]] Lookahead<N> lookahead(int strip) const {
     constexpr Int64 kBytes = sizeof(Plain);
     return {address_of(&(*this)(strip * N::kLanes, 0)) + ahead_, column_stride_ * kBytes,
             std::max(row_stride_, column_stride_) * kBytes};
@@ -103,7 +108,7 @@ class Outside {
     const Int64 step = column_stride_ * N::kParts;
     for (int j = 0; j < width; ++j, column += step, vector += N::kSize) {
       for (int part = 0; part < N::kParts; ++part)
-        prefetch_line(address_of(column + part * N::kLanes) + ahead);
+        cpu::prefetch_line(address_of(column + part * N::kLanes) + ahead);
       N value = Loads ? N::all(0) : N::load(vector);
       if constexpr (Loads && N::kComplex) hn::LoadInterleaved2(d, column, value.re, value.im);
       if constexpr (Loads && !N::kComplex) value.re = hn::LoadU(d, column);
@@ -126,7 +131,7 @@ class Outside {
           // The rows take turns, so that each has a request for every line.
           const auto turn = static_cast<int>(real / kBlock<Real> % kBlocksPerLine);
           for (int lane = 0; lane < lanes; lane += kBlocksPerLine) {
-            prefetch_line(address_of(corner + (lane + turn) * rows.step + real) + ahead);
+            cpu::prefetch_line(address_of(corner + (lane + turn) * rows.step + real) + ahead);
           }
         });
   }
