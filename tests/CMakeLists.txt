@@ -3,6 +3,7 @@ include(GoogleTest)
 add_executable(numkiln_tests
   core/array_test.cpp
   core/float16_test.cpp
+  core/host_memory_test.cpp
   core/triplets_test.cpp
   expression/accuracy_test.cpp
   expression/geometry_test.cpp

@@ -20,7 +20,9 @@ constexpr std::int64_t kHugePage = 2 * kMiB;
 constexpr std::int64_t kSmallestLarge = 2 * kHugePage;
 /// From here on, malloc may give memory back to the system as soon as it is freed.
 constexpr std::int64_t kSmallestSpare = 128 * kKiB;
-constexpr std::int64_t kLargestSpare = 64 * kMiB;
+/// A larger spare is kept only if the system may take its pages back whenever it needs them.
+constexpr std::int64_t kLargestHeldSpare = 64 * kMiB;
+constexpr std::int64_t kLargestSpare = 256 * kMiB;
 
 struct Free {
   void operator()(void* block) const { std::free(block); }
@@ -44,6 +46,14 @@ std::span<std::atomic<void*>> slots_for(std::int64_t capacity) {
 std::int64_t spare_capacity_for(std::int64_t bytes) {
   if (bytes < kSmallestSpare || bytes > kLargestSpare) return 0;
   return round_up(bytes, bytes > kHugePage ? kHugePage : kSmallestSpare);
+}
+
+bool offer_to_system([[maybe_unused]] void* pages, [[maybe_unused]] std::int64_t bytes) {
+#ifdef MADV_FREE
+  return madvise(pages, static_cast<std::size_t>(bytes), MADV_FREE) == 0;
+#else
+  return false;
+#endif
 }
 
 void keep_spare(Block block, std::int64_t capacity) {
@@ -73,6 +83,8 @@ class HostBuffer final : public detail::Buffer {
   HostBuffer(const HostBuffer&) = delete;
   HostBuffer& operator=(const HostBuffer&) = delete;
   ~HostBuffer() override {
+    // A page that is written afterwards, as the one with the capacity is, keeps its contents.
+    if (spare_capacity_ > kLargestHeldSpare && !offer_to_system(address(), spare_capacity_)) return;
     if (spare_capacity_ > 0) keep_spare(std::move(block_), spare_capacity_);
   }
 
@@ -93,6 +105,10 @@ std::shared_ptr<detail::Buffer> allocate_host(std::int64_t bytes) {
   std::size_t space = size + alignment;
   Block block = spare_capacity > 0 ? take_spare(spare_capacity) : nullptr;
   if (!block) block.reset(std::malloc(space));
+  if (!block) {
+    for (std::atomic<void*>& slot : spare_blocks) std::free(slot.exchange(nullptr));
+    block.reset(std::malloc(space));
+  }
   if (!block) throw OutOfMemoryError(concat("cpu: out of memory for ", bytes, " bytes"));
   void* aligned = block.get();
   std::align(alignment, size, aligned, space);
