@@ -46,10 +46,12 @@ class LanePerSystem {
                             systems_.pivots.batch_strides[0] == 0;
     for (int first = begin_; first < end_; first += work_.systems()) {
       work_.take(first, end_);
-      aim(work_.prefetcher, systems_.a, systems_.order);
-      aim(work_.rhs_prefetcher, systems_.b, block_);
-      aim(work_.result_prefetcher, systems_.x, block_);
-      aim<std::int32_t>(work_.pivot_prefetcher, systems_.pivots, 1);
+      const int next = first + work_.systems();
+      aim(work_.prefetcher, systems_.a, systems_.order, next);
+      aim(work_.rhs_prefetcher, systems_.b, block_, next);
+      aim(work_.result_prefetcher, systems_.x, block_, next);
+      aim<std::int32_t>(work_.pivot_prefetcher, systems_.pivots, 1, next);
+      aim(factors_prefetcher_, systems_.factors, systems_.order, first);
       if (has_orders()) load_orders(work_, systems_);
       if (first == begin_ || !loads_once) load_and_factor();
       const bool all_regular = report_all(work_, problem_);
@@ -75,10 +77,9 @@ class LanePerSystem {
   /// Whether the first block of right-hand sides goes through the elimination with the matrix.
   [[nodiscard]] bool rides() const { return task_.method == Method::kLu && task_.factors; }
 
-  /// At the next systems if they follow closely, else at memory that is in the cache anyway.
+  /// At the systems from `next` on if they lie close, else at memory that is in the cache anyway.
   template <class T = typename N::Plain>
-  void aim(cpu::Prefetcher& prefetcher, const Operand& operand, Int64 columns) const {
-    const int next = work_.first_system() + work_.systems();
+  void aim(cpu::Prefetcher& prefetcher, const Operand& operand, Int64 columns, int next) const {
     const Int64 stride = operand.batch_strides[systems_.batch_rank - 1];
     if (next == end_ || operand.data == nullptr || operand.is_pointer_array || stride <= 0 ||
         stride > 2 * columns * systems_.rows) {
@@ -90,6 +91,14 @@ class LanePerSystem {
   void load_and_factor() {
     matrix_in_.load(work_);
     if (has_orders()) pad_matrices(work_, task_.method);
+    // The arithmetic then asks for the factors' memory, and the transfers for the next matrices.
+    const bool has_two_streams = task_.writes_factors && systems_.factors.data != systems_.a.data;
+    if (has_two_streams) std::swap(work_.prefetcher, factors_prefetcher_);
+    factor();
+    if (has_two_streams) std::swap(work_.prefetcher, factors_prefetcher_);
+  }
+
+  void factor() {
     if (rides() && work_.steps() > 0) {
       if (block_ > 0) load_columns(0, block_);
       return eliminate(work_, true, block_);
@@ -162,6 +171,7 @@ class LanePerSystem {
   Transfer<N> factors_out_;
   BlockTransfers rhs_in_;
   BlockTransfers solution_out_;
+  cpu::Prefetcher factors_prefetcher_;
 };
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE

@@ -53,20 +53,23 @@ template <class N, int Order>
 struct SmallFactors {
   HWY_INLINE void factor_by_lu() {
 #pragma GCC unroll 8
-    for (int k = 0; k < Order; ++k) {
-      PivotSearch<N> search(a(k, k), k);
+    for (int k = 0; k < Order; ++k) eliminate(k);
+  }
+
+  /// One step of LU.
+  HWY_INLINE void eliminate(int k) {
+    PivotSearch<N> search(a(k, k), k);
 #pragma GCC unroll 8
-      for (int row = k + 1; row < Order; ++row) {
-        search.consider(a(row, k), hn::Set(typename N::IndexTag(), row));
-      }
-      pivots[k] = search.pivots();
-      a.exchange(k, pivots[k]);
-      const Pivot<N> pivot(a(k, k));
+    for (int row = k + 1; row < Order; ++row) {
+      search.consider(a(row, k), hn::Set(typename N::IndexTag(), row));
+    }
+    pivots[k] = search.pivots();
+    a.exchange(k, pivots[k]);
+    const Pivot<N> pivot(a(k, k));
 #pragma GCC unroll 8
-      for (int row = k + 1; row < Order; ++row) {
-        a(row, k) = pivot.multiplier(a(row, k));
-        a.subtract(row, a(row, k), k, k + 1);
-      }
+    for (int row = k + 1; row < Order; ++row) {
+      a(row, k) = pivot.multiplier(a(row, k));
+      a.subtract(row, a(row, k), k, k + 1);
     }
   }
 

@@ -17,7 +17,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
 
-enum class Result : unsigned char { kSolution, kFactors, kInverse, kDeterminant };
+enum class Result : unsigned char { kSolution, kFactors, kInverse };
 
 template <Method Kind, Result Wanted, class N, int Order>
 HWY_INLINE void store_result(const Systems& systems, int first, SmallFactors<N, Order>& factors) {
@@ -25,17 +25,6 @@ HWY_INLINE void store_result(const Systems& systems, int first, SmallFactors<N, 
     move_numbers<false>(systems.factors, first, factors.a.entries);
     if constexpr (Kind == Method::kLu)
       store_packed_pivots<N>(systems.pivots, first, factors.pivots);
-  } else if constexpr (Wanted == Result::kDeterminant) {
-    Determinant<N> determinant;
-#pragma GCC unroll 4
-    for (int k = 0; k < Order; ++k) {
-      determinant.multiply(factors.a(k, k),
-                           N::below(hn::Set(typename N::IndexTag(), k), factors.pivots[k]));
-    }
-    N sign[]{determinant.sign()};
-    typename N::Reals logarithm[]{determinant.logarithm()};
-    move_numbers<false>(systems.sign, first, sign);
-    move_packed<false>(typename N::D(), systems.logarithm.data, first, logarithm);
   } else {
     Block<N, Order, Wanted == Result::kInverse ? Order : 1> y;
     if constexpr (Wanted == Result::kInverse) {
@@ -68,13 +57,43 @@ HWY_NOINLINE int run_groups(const Systems& systems, int first, int end) {
   return first;
 }
 
+/// With so little to write, the time would be that of one chain of dependent instructions. So a few
+/// groups take each step in turn, and the processor overlaps them.
+template <class N, int Order>
+HWY_NOINLINE int find_determinants(const Systems& systems, int first, int end) {
+  constexpr int kGroups = Order <= 2 ? 4 : 2;
+  while (end - first >= kGroups * N::kLanes) {
+    SmallFactors<N, Order> factors[kGroups];
+    Determinant<N> determinants[kGroups];
+#pragma GCC unroll 4
+    for (int k = 0; k < Order; ++k) {
+#pragma GCC unroll 4
+      for (int group = 0; group < kGroups; ++group) {
+        SmallFactors<N, Order>& own = factors[group];
+        if (k == 0) move_numbers<true>(systems.a, first + group * N::kLanes, own.a.entries);
+        own.eliminate(k);
+        determinants[group].multiply(own.a(k, k),
+                                     N::below(hn::Set(typename N::IndexTag(), k), own.pivots[k]));
+      }
+    }
+#pragma GCC unroll 4
+    for (int group = 0; group < kGroups; ++group, first += N::kLanes) {
+      N sign[]{determinants[group].sign()};
+      typename N::Reals logarithm[]{determinants[group].logarithm()};
+      move_numbers<false>(systems.sign, first, sign);
+      move_packed<false>(typename N::D(), systems.logarithm.data, first, logarithm);
+    }
+  }
+  return first;
+}
+
 template <class N, int Order, Method Kind>
 HWY_INLINE auto kernel_for(const Task& task) {
   if constexpr (Order <= kMostFactoredInRegisters) {
     if (task.writes_factors) return run_groups<N, Order, Kind, Result::kFactors>;
     if constexpr (Kind == Method::kLu) {
       if (task.inverts) return run_groups<N, Order, Kind, Result::kInverse>;
-      if (task.finds_determinant) return run_groups<N, Order, Kind, Result::kDeterminant>;
+      if (task.finds_determinant) return find_determinants<N, Order>;
     }
     if (task.factors) return run_groups<N, Order, Kind, Result::kSolution>;
   }
