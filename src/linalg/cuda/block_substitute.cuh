@@ -7,6 +7,9 @@
 
 namespace numkiln::linalg {
 
+/// A lane keeps its row of these in registers.
+constexpr int kMostFewColumns = 4;
+
 template <bool Lower>
 __forceinline__ void substitute_many(Matrix a, int order, Matrix y, int columns) {
   const int padded = in_whole_panels(order);
@@ -92,7 +95,7 @@ __forceinline__ void substitute_few(Matrix a, int order, Matrix y) {
 /// Solves for the columns of `y` with one triangle of the factors.
 template <bool Lower>
 __forceinline__ void substitute(Matrix a, int order, Matrix y, int columns) {
-  if constexpr (kIsOneBlock && kColumns > 0 && kColumns <= 4) {
+  if constexpr (kIsOneBlock && kColumns > 0 && kColumns <= kMostFewColumns) {
     substitute_few<Lower, kColumns>(a, order, y);
   } else {
     substitute_many<Lower>(a, order, y, columns);

@@ -31,6 +31,8 @@ class HeldColumns {
   static constexpr int kPhase = Order > 8 ? 4 : 1;
   static constexpr bool kKeepsReflectors = kWritesFactors || !kRides;
 
+  __forceinline__ bool is_waiting() const { return place_ < 0; }
+
   template <int First>
   __forceinline__ void run_from() {
     constexpr int kEnd = First + kPhase < Order ? First + kPhase : Order;
@@ -43,7 +45,7 @@ class HeldColumns {
   template <int Length>
   __forceinline__ void step(int k) {
     // Above the 0 of a column that is done.
-    const SizeBits size = is_waiting_ ? ordered_bits(fabs(squared_norm(own_, 0, Length))) + 1 : 0;
+    const SizeBits size = is_waiting() ? ordered_bits(fabs(squared_norm(own_, 0, Length))) + 1 : 0;
     const SizeBits longest = group_max<kMembers>(size);
     const int winner = lane_where<kMembers>(size == longest) % kMembers;
     const bool is_first = Length == Rows && k == 0;
@@ -61,7 +63,7 @@ class HeldColumns {
       if (Length * sizeof(Number) > 128) __syncwarp();
       read_chunks<kChunkElements>(u, work_.column(work_.reflector()));
     });
-    if (is_waiting_ || (kRides && place_ == 0)) home_[k] = own_[0];
+    if (is_waiting() || (kRides && place_ == 0)) home_[k] = own_[0];
 #pragma unroll
     for (int i = 0; i < Length; ++i) own_[i] = i + 1 < Length ? own_[i + 1] : Number{};
   }
@@ -75,7 +77,6 @@ class HeldColumns {
     work_.weights()[k] = weight;
     work_.sources()[k] = member_index();
     place_ = k;
-    is_waiting_ = false;
     if (kRides && is_first) {
       home_ = work_.column(Order);
       read_chunks<kChunkElements>(own_, home_);
@@ -109,8 +110,8 @@ class HeldColumns {
   /// Where the rows of `own_` go as they are finished.
   Number* home_;
   Number own_[Rows];
-  bool is_waiting_ = member_index() < Order;
-  int place_ = -1;
+  /// The step that the column won. A lane without a column counts as done.
+  int place_ = member_index() < Order ? -1 : Order;
 };
 
 }  // namespace numkiln::linalg

@@ -46,7 +46,9 @@ class alignas(kWidestChunk) Tile {
   __forceinline__ void store(const Systems& systems, const Operand& operand, Share share,
                              Int64 first_column = 0, int columns = Columns) {
     __syncwarp();
-    if (Walk == Layout::kPacked && share.count == Count) {
+    if (kStoresInBulk && Walk == Layout::kPacked && share.count == Count) {
+      store_in_bulk(static_cast<T*>(operand.data) + Int64{share.first} * kElements);
+    } else if (Walk == Layout::kPacked && share.count == Count) {
       for_each_chunk(operand, share, [](const T* shared, T* global) {
         using Whole = Chunk<T, kChunk>;
         *reinterpret_cast<Whole*>(global) = *reinterpret_cast<const Whole*>(shared);
@@ -64,6 +66,29 @@ class alignas(kWidestChunk) Tile {
   static constexpr int kRun =
       RowPitch != Columns ? Columns : (SystemPitch != kElements ? kElements : Count * kElements);
   static constexpr int kChunk = greatest_common_divisor(kRun, kWidestChunk / sizeof(T));
+  /// Hopper's copy engine spares the path to shared memory, which bounds these kernels. It is slow
+  /// on shorter runs.
+  static constexpr bool kStoresInBulk =
+      __CUDA_ARCH__ >= 900 && kRun * sizeof(T) >= 256 &&
+      (kRun | (kRun == Columns ? RowPitch : 0) | SystemPitch) * sizeof(T) % kWidestChunk == 0;
+
+  __forceinline__ void store_in_bulk(T* global) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    __syncwarp();
+    if (lane_index() != 0) return;
+    const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(values_));
+#pragma unroll
+    for (int first = 0; first < Count * kElements; first += kRun) {
+      const int place = first / kElements * SystemPitch + first % kElements / Columns * RowPitch;
+      asm volatile(
+          "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(global + first),
+          "r"(shared + place * unsigned{sizeof(T)}), "r"(kRun * int{sizeof(T)})
+          : "memory");
+    }
+    asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
+#endif
+  }
 
   template <class Move>
   __forceinline__ void for_each_chunk(const Operand& operand, Share share, Move move) {

@@ -1,4 +1,4 @@
-// The tables follow bench/tune_solve for `solve` on Hopper; the other choices are estimates. A
+// The tables follow bench/tune_solve on Hopper. A
 // thread for each system wins for as long as the system fits in registers; after that, the fewest
 // lanes that leave room for a dozen warps.
 
@@ -10,6 +10,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/dtypes.hpp"
+#include "linalg/cuda/workspaces.hpp"
 
 namespace numkiln::linalg {
 namespace {
@@ -35,6 +36,7 @@ constexpr Range kFloat32[] = {
     {24, by_lanes(8, 20, 16)},
     {32, by_lanes(8, 12, 16)},
     {48, by_lanes(16, 12, 16)},
+    {56, by_lanes(16, 8, 16)},
     {64, by_lanes(32, 12, 16)}};
 
 constexpr Range kFloat64[] = {
@@ -55,11 +57,11 @@ constexpr Range kComplex64[] = {
     {22, by_lanes(8, 12, 16)},
     {24, by_lanes(8, 10, 8)},
     {40, by_lanes(16, 12, 16)},
-    {48, by_lanes(32, 12, 16)}};
+    {64, by_lanes(32, 12, 16)}};
 
 constexpr Range kComplex128[] = {
     {7, by_thread(1)},
-    {8, by_lanes(4, 20, 8)},
+    {8, by_lanes(4, 16, 8)},
     {12, by_lanes(8, 16, 16)},
     {16, by_lanes(8, 12, 8)},
     {24, by_lanes(16, 12, 16)},
@@ -90,19 +92,34 @@ bool has_many_columns(const Problem& problem) {
 /// Beyond it, the unrolled code would outgrow the instruction cache or the registers.
 int last_order_in_warps(const Problem& problem) {
   if (has_many_columns(problem)) return is_complex(problem.dtype) ? 26 : 32;
-  if (problem.task.method == Method::kCholesky && problem.task.factors) return 32;
+  if (!problem.task.factors) return ranges_for(problem.dtype).back().last_order;
+  if (problem.task.method == Method::kCholesky && problem.dtype != DType::kFloat32) return 32;
+  if (problem.dtype == DType::kComplex64) return 48;
   return ranges_for(problem.dtype).back().last_order;
 }
 
-BlockTuning block_tuning(DType dtype, int size) {
+/// While the matrices are in shared memory, the few that fit divide a multiprocessor's warps.
+BlockTuning block_tuning(const Problem& problem, int size) {
   constexpr int kMostWarps = 16;
-  const auto warps =
-      static_cast<int>(std::clamp<std::int64_t>(ceil_div(size, device::kWarpSize), 1, kMostWarps));
-  const bool is_wide = size > 160 && dtype != DType::kComplex128;
-  return {.warps = warps,
-          .panel = is_wide ? 16 : 8,
-          .resident_blocks = kMostWarps / warps,
-          .panel_slots = is_wide ? 0 : 4 / std::max(words_of(dtype) / 2, 1)};
+  constexpr std::int64_t kHopperSharedBytes = 227 * kKiB;
+  const auto& [dtype, task, systems] = problem;
+  const BlockWorkspace layout{size, size, task.inverts ? device::kWarpSize : 1, size_of(dtype), 8};
+  const auto fitting = static_cast<int>(
+      std::min<std::int64_t>(kHopperSharedBytes / (layout.bytes() + kKiB), kMostWarps));
+  const bool is_narrow = dtype == DType::kComplex128;
+  const int slots = is_narrow ? 2 : 4;
+  if (fitting == 0) {
+    const auto warps =
+        static_cast<int>(std::min<std::int64_t>(ceil_div(size, device::kWarpSize), kMostWarps));
+    return {warps, is_narrow ? 8 : 16, kMostWarps / warps, is_narrow ? slots : 0};
+  }
+  // Substituting has few registers, and gains from more warps.
+  const int wanted = (task.factors ? kMostWarps : 2 * kMostWarps) / fitting;
+  const int warps =
+      std::clamp(static_cast<int>(std::bit_floor(static_cast<unsigned>(wanted))), 1, 8);
+  const bool is_wide =
+      task.method == Method::kCholesky && !is_narrow && size > 96 && size % 16 == 0;
+  return {warps, is_wide ? 16 : 8, std::min(fitting, kMostWarps / warps), slots};
 }
 
 Tuning least_squares_tuning(const Problem& problem) {
@@ -122,7 +139,11 @@ Tuning least_squares_tuning(const Problem& problem) {
       return TeamTuning{members, 1, true};
     }
   }
-  const int lanes = power_of_two_for(ceil_div(4 * column_words, kBytesPerLane), device::kWarpSize);
+  // Up to this order, halving the lanes of a column leaves enough warps.
+  constexpr int kLastOrderOfSmallCrews = 64;
+  const int lane_bytes =
+      order > 16 && order <= kLastOrderOfSmallCrews ? 2 * kBytesPerLane : kBytesPerLane;
+  const int lanes = power_of_two_for(ceil_div(4 * column_words, lane_bytes), device::kWarpSize);
   return TeamTuning{lanes * power_of_two_for(order, kMostMembers / lanes), lanes};
 }
 
@@ -133,7 +154,7 @@ Tuning tuning_for(const Problem& problem) {
   if (task.method == Method::kQr) return least_squares_tuning(problem);
   const int size = std::max(systems.rows, systems.order);
   if (std::min(systems.rows, systems.order) == 0 || size > last_order_in_warps(problem)) {
-    return block_tuning(dtype, size);
+    return block_tuning(problem, size);
   }
   WarpTuning tuning =
       std::ranges::lower_bound(ranges_for(dtype), size, {}, &Range::last_order)->tuning;
