@@ -3,6 +3,7 @@ project(numkiln VERSION 0.1.0 DESCRIPTION "Fast, checked numerical kernels for C
         LANGUAGES CXX)
 
 set(NUMKILN_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")
+set(NUMKILN_MPI AUTO CACHE STRING "Let the command run under MPI: ON, OFF, or AUTO if it is found")
 option(NUMKILN_CLI "Build the numkiln command" ${PROJECT_IS_TOP_LEVEL})
 option(NUMKILN_PYTHON "Build the Python module" OFF)
 option(NUMKILN_TESTS "Build the C++ tests" OFF)

@@ -14,6 +14,7 @@ BASE = {"core", "runtime", "io", "workloads"}
 ALLOWED = {
     "core": set[str](),
     "c": {"core"},
+    "mpi": set[str](),
     "io": {"core"},
     "workloads": {"core"},
     "runtime": {"core"},

@@ -32,9 +32,15 @@ CLI::Validator length(bool or_zero) {
 CLI::Option* add_result_flags(CLI::App& command, ResultFlags& flags, const char* result) {
   command.add_option("-o,--output", flags.output,
                      concat("Write ", result, " to this file, such as .npy, and print nothing"));
-  command.add_option("--device", flags.device, "auto (the default), or one of `numkiln devices`")
+  command
+      .add_option("--device", flags.device,
+                  "auto (the default), one of `numkiln devices`, or several with commas")
       ->check(parsed_by([](const std::string& text) { return DeviceChoice(text); }));
   return command.add_flag("--json", flags.json, kJsonHelp);
+}
+
+CLI::Option* add_mpi_flag(CLI::App& command, ResultFlags& flags) {
+  return command.add_flag("--mpi", flags.mpi, "Share the work among the ranks that mpirun starts");
 }
 
 void add_spamm(CLI::App& app, SpammFlags& flags) {
@@ -84,6 +90,7 @@ void add_density(CLI::App& app, DensityFlags& flags) {
       ->check(length(false))
       ->required();
   add_result_flags(command, flags.result, "the density matrix");
+  add_mpi_flag(command, flags.result);
   command.add_option("--plot", flags.plot,
                      "Draw the tile norms of h, s and the result in this PNG");
   command.callback([&] { find_density_of_files(flags); });
@@ -126,6 +133,7 @@ void add_sar(CLI::App& app, SarFlags& flags) {
       .add_option("--range-db", flags.range_db, "Of a PNG, from the white peak down to black (60)")
       ->check(length(false));
   add_result_flags(command, flags.result, "the image");
+  add_mpi_flag(command, flags.result);
   command.get_option("--output")
       ->required()
       ->description("The complex image as .npy, or a .png in decibels with y up");

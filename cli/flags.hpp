@@ -33,6 +33,8 @@ CLI::Validator length(bool or_zero);
 /// Returns `--json`.
 CLI::Option* add_result_flags(CLI::App& command, ResultFlags& flags, const char* result);
 
+CLI::Option* add_mpi_flag(CLI::App& command, ResultFlags& flags);
+
 void add_spamm(CLI::App& app, SpammFlags& flags);
 void add_density(CLI::App& app, DensityFlags& flags);
 void add_sar(CLI::App& app, SarFlags& flags);

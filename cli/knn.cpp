@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "cli/cluster.hpp"
 #include "cli/commands.hpp"
 #include "cli/values.hpp"
 #include "core/buffer.hpp"
@@ -56,17 +57,26 @@ std::optional<Array> read_cloud_numbers(const std::optional<std::string>& name) 
   return integers;
 }
 
+KnnOptions options_of(const KnnFlags& flags, const Inputs& in, const Execution& execution) {
+  return {flags.k,
+          neighbors::parse_metric("knn", flags.metric),
+          flags.box,
+          neighbors::parse_method("knn", flags.method),
+          flags.max_distance,
+          in.batch,
+          in.query_batch,
+          execution};
+}
+
 /// Rows of k have no offsets.
 NeighborLists search(const KnnFlags& flags, const Inputs& in, const Execution& execution) {
-  const Metric metric = neighbors::parse_metric("knn", flags.metric);
-  const NeighborMethod method = neighbors::parse_method("knn", flags.method);
+  const KnnOptions options = options_of(flags, in, execution);
   if (flags.radius) {
-    const NeighborIndex index(in.points, {metric, flags.box, method, in.batch, {execution.device}});
-    const WithinOptions options{*flags.radius, flags.limit, in.query_batch, execution};
-    return in.queries ? index.within(*in.queries, options) : index.within(options);
+    const NeighborIndex index(
+        in.points, {options.metric, flags.box, options.method, in.batch, {execution.device}});
+    const WithinOptions ball{*flags.radius, flags.limit, in.query_batch, execution};
+    return in.queries ? index.within(*in.queries, ball) : index.within(ball);
   }
-  const KnnOptions options{flags.k,  metric,         flags.box, method, flags.max_distance,
-                           in.batch, in.query_batch, execution};
   const Neighbors found =
       in.queries ? knn(in.points, *in.queries, options) : knn(in.points, options);
   return {{}, found.distances, found.indices};
@@ -85,10 +95,40 @@ void print(const NeighborLists& found, std::int64_t k) {
   });
 }
 
+void deliver(const KnnFlags& flags, const NeighborLists& found, double seconds) {
+  std::vector<io::Outgoing> files;
+  if (flags.result.output) files.push_back({*flags.result.output, found.indices});
+  if (flags.distances) files.push_back({*flags.distances, found.distances});
+  if (flags.offsets) files.push_back({*flags.offsets, found.offsets});
+  io::write_together(files);
+  if (!flags.result.output) return print(found, flags.k);
+  report_written(flags.result, found.indices, seconds);
+}
+
+void find_across_ranks(const KnnFlags& flags, const mpi::Communicator& world) {
+  const auto share_of = [&](const std::string& name) {
+    return own_rows(world, read_lazily(name, {flags.fields}));
+  };
+  const Inputs in{share_of(flags.points),
+                  flags.queries ? std::optional(share_of(*flags.queries)) : std::nullopt,
+                  {},
+                  {}};
+  Neighbors own;
+  const double seconds = compute_with_progress(flags.result, [&](const Execution& execution) {
+    const KnnOptions options = options_of(flags, in, execution);
+    own = in.queries ? mpi::knn(world, in.points, *in.queries, options)
+                     : mpi::knn(world, in.points, options);
+  });
+  const NeighborLists found{{}, gather_rows(world, own.distances), gather_rows(world, own.indices)};
+  if (world.rank() == 0) deliver(flags, found, seconds);
+}
+
 }  // namespace
 
 void find_neighbors(const KnnFlags& flags) {
   check_outputs(flags);
+  if (flags.result.mpi)
+    return run_on_ranks([&](const mpi::Communicator& world) { find_across_ranks(flags, world); });
   const ReadOptions columns{flags.fields};
   const Inputs inputs{read(flags.points, columns),
                       flags.queries ? std::optional(read(*flags.queries, columns)) : std::nullopt,
@@ -97,14 +137,7 @@ void find_neighbors(const KnnFlags& flags) {
   NeighborLists found;
   const double seconds = compute_with_progress(
       flags.result, [&](const Execution& execution) { found = search(flags, inputs, execution); });
-
-  std::vector<io::Outgoing> files;
-  if (flags.result.output) files.push_back({*flags.result.output, found.indices});
-  if (flags.distances) files.push_back({*flags.distances, found.distances});
-  if (flags.offsets) files.push_back({*flags.offsets, found.offsets});
-  io::write_together(files);
-  if (!flags.result.output) return print(found, flags.k);
-  report_written(flags.result, found.indices, seconds);
+  deliver(flags, found, seconds);
 }
 
 }  // namespace numkiln::cli

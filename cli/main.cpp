@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "cli/cluster.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/values.hpp"
@@ -128,6 +129,7 @@ void add_knn(CLI::App& app, KnnFlags& flags) {
   command.add_option("--query-batch", flags.query_batch, "The same for the queries")
       ->needs(batch, queries);
   add_result_flags(command, flags.result, "the indices")->needs("--output");
+  add_mpi_flag(command, flags.result)->excludes(radius, batch);
   command.add_option("--distances", flags.distances, "Write the distances to this file");
   command.add_option("--offsets", flags.offsets, "Write here where each query's neighbours start")
       ->needs(radius);
@@ -210,6 +212,8 @@ int run(int count, char** arguments) {
 
 int main(int count, char** arguments) try {
   return numkiln::cli::run(count, arguments);
+} catch (const numkiln::cli::ToldFailure&) {
+  return numkiln::cli::kFailure;
 } catch (const std::exception& error) {
   std::cerr << "numkiln: " << error.what() << '\n';
   return numkiln::cli::kFailure;

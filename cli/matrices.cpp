@@ -18,44 +18,33 @@ io::Stored to_stored(const tiled::AnyMatrix& matrix) {
   return std::get<TileMatrix>(matrix).to_triplets();
 }
 
-/// A line for each entry: its row, its column and its value.
-void print_entries(const Triplets& entries) {
-  visit_floating(entries.values.dtype(), [&]<class T>(T) {
-    for (std::int64_t at = 0; at < entries.values.size() && std::cout; ++at) {
-      std::cout << concat(entries.rows.data<std::int64_t>()[at], ' ',
-                          entries.columns.data<std::int64_t>()[at], ' ',
-                          widened(static_cast<const T*>(entries.values.data())[at]), '\n');
-    }
-  });
-}
-
-void report_for_people(const MatrixOutcome& outcome) {
+void report_for_people(const Findings& findings) {
   std::vector<std::vector<std::string>> rows;
-  for (const auto& [name, value] : outcome.figures) {
+  for (const auto& [name, value] : findings.figures) {
     std::string label(name);
     std::ranges::replace(label, '_', ' ');
     rows.push_back({label, std::visit([](auto number) { return concat(number); }, value)});
   }
-  rows.push_back({"time", format_seconds(outcome.seconds)});
+  rows.push_back({"time", format_seconds(findings.seconds)});
   std::cerr << format_table(rows);
 }
 
-void report_as_json(const MatrixOutcome& outcome) {
+void report_as_json(const std::optional<tiled::AnyMatrix>& result, const Findings& findings) {
   std::vector<std::pair<std::string_view, Json>> members;
-  if (outcome.result) {
+  if (result) {
     std::visit(
         [&](const auto& matrix) {
           members.emplace_back("shape", Json::integers(matrix.shape()));
           members.emplace_back("dtype", Json::string(name_of(matrix.dtype())));
         },
-        *outcome.result);
+        *result);
   }
-  for (const auto& [name, value] : outcome.figures) {
+  for (const auto& [name, value] : findings.figures) {
     const auto* const count = std::get_if<std::int64_t>(&value);
     members.emplace_back(
         name, count != nullptr ? Json::integer(*count) : Json::number(std::get<double>(value)));
   }
-  members.emplace_back("seconds", Json::number(outcome.seconds));
+  members.emplace_back("seconds", Json::number(findings.seconds));
   std::cout << Json::object(members).text() << '\n';
 }
 
@@ -73,6 +62,21 @@ void check_outputs(const ResultFlags& flags, const std::optional<std::string>& p
   }
 }
 
+void print_entries(const Triplets& entries) {
+  visit_floating(entries.values.dtype(), [&]<class T>(T) {
+    for (std::int64_t at = 0; at < entries.values.size() && std::cout; ++at) {
+      std::cout << concat(entries.rows.data<std::int64_t>()[at], ' ',
+                          entries.columns.data<std::int64_t>()[at], ' ',
+                          widened(static_cast<const T*>(entries.values.data())[at]), '\n');
+    }
+  });
+}
+
+void report(const ResultFlags& flags, const std::optional<tiled::AnyMatrix>& result,
+            const Findings& findings) {
+  flags.json ? report_as_json(result, findings) : report_for_people(findings);
+}
+
 void deliver_matrix(const ResultFlags& flags, const std::optional<std::string>& plot,
                     MatrixOutcome outcome) {
   std::vector<io::Outgoing> files;
@@ -84,13 +88,12 @@ void deliver_matrix(const ResultFlags& flags, const std::optional<std::string>& 
     files.push_back({*plot, draw_norms(panels)});
   }
   io::write_together(files);
-  if (flags.json) return report_as_json(outcome);
-  if (outcome.result && !flags.output) {
+  if (outcome.result && !flags.output && !flags.json) {
     const io::Stored stored = to_stored(*outcome.result);
     const auto* const dense = std::get_if<Array>(&stored);
     dense != nullptr ? print_array(std::cout, *dense) : print_entries(std::get<Triplets>(stored));
   }
-  report_for_people(outcome);
+  report(flags, outcome.result, outcome.findings);
 }
 
 }  // namespace numkiln::cli

@@ -22,13 +22,24 @@ struct Figure {
   std::variant<std::int64_t, double> value;
 };
 
+struct Findings {
+  std::vector<Figure> figures;
+  double seconds;
+};
+
 struct MatrixOutcome {
   /// The inputs that a plot shows before the result.
   std::vector<tiled::AnyMatrix> inputs;
   std::optional<tiled::AnyMatrix> result;
-  std::vector<Figure> figures;
-  double seconds;
+  Findings findings;
 };
+
+/// A line for each entry: its row, its column and its value.
+void print_entries(const Triplets& entries);
+
+/// For people or for scripts.
+void report(const ResultFlags& flags, const std::optional<tiled::AnyMatrix>& result,
+            const Findings& findings);
 
 /// Writes the result and the plot, and reports. With neither `-o` nor `--json`, it prints the
 /// result.

@@ -19,8 +19,9 @@ void check_result_flags(const ResultFlags& flags) {
 double compute_with_progress(const ResultFlags& flags,
                              const std::function<void(const Execution&)>& compute) {
   const auto start = std::chrono::steady_clock::now();
+  // Ranks would draw over each other.
   ProgressBar bar;
-  compute({.device = flags.device, .progress = bar.callback()});
+  compute({.device = flags.device, .progress = flags.mpi ? nullptr : bar.callback()});
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 

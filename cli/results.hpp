@@ -16,6 +16,7 @@ struct ResultFlags {
   std::optional<std::string> output;
   std::string device = "auto";
   bool json = false;
+  bool mpi = false;
 };
 
 /// Refuses an output of an unknown format, before any work is done.

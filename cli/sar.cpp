@@ -2,14 +2,19 @@
 
 #include <iostream>
 
+#include "cli/cluster.hpp"
 #include "cli/decibels.hpp"
 #include "cli/report.hpp"
 #include "cli/sar_grid.hpp"
 #include "cli/values.hpp"
+#include "core/cuts.hpp"
 #include "io/npy.hpp"
 #include "io/text/letters.hpp"
+#include "numkiln/cluster.hpp"
 #include "numkiln/expression.hpp"
 #include "numkiln/io.hpp"
+#include "sar/backproject.hpp"
+#include "sar/share.hpp"
 #include "sar/windows.hpp"
 
 namespace numkiln::cli {
@@ -41,16 +46,18 @@ void report(const SarFlags& flags, const Array& written, const std::optional<Axe
                   {"spacing", Json::number(axes->x.spacing)}});
 }
 
-}  // namespace
+/// With a `world`, each rank takes a run of the pulses.
+Array project(const sar::Inputs& inputs, const mpi::Communicator* world) {
+  if (world == nullptr) return sar::run(inputs);
+  sar::check_arguments(inputs);
+  const auto start = [&](int rank) { return even_start(inputs.pulses(), world->size(), rank); };
+  sar::Share own(inputs, start(world->rank()), start(world->rank() + 1));
+  own.options.execution = inputs.options.execution;
+  return mpi::backproject(*world, mpi::Split::kPulses, own.phase_history, own.frequencies,
+                          own.positions, own.reference_ranges, own.pixels, own.options);
+}
 
-void form_image_of_files(const SarFlags& flags) {
-  check_ranges(flags);
-  check_result_flags(flags.result);
-  const std::string output = flags.result.output.value_or("");
-  const bool draws = io::lower_case(output).ends_with(".png");
-  if (!draws && !io::lower_case(output).ends_with(".npy") &&
-      !io::lower_case(output).ends_with(".npy.gz"))
-    throw WrongCall(concat("the name for --output must end in .npy or .png, but is ", output));
+void form_image(const SarFlags& flags, bool draws, const mpi::Communicator* world) {
   const fs::path folder = flags.folder;
   const Array phase_history = io::map_npy(folder / "phase_history.npy");
   const Array frequencies = io::map_npy(folder / "frequencies.npy");
@@ -79,11 +86,27 @@ void form_image_of_files(const SarFlags& flags) {
   Array image;
   const double seconds = compute_with_progress(flags.result, [&](const Execution& execution) {
     options.execution = execution;
-    image = backproject(phase_history, frequencies, positions, reference_ranges, pixels, options);
+    image =
+        project({phase_history, frequencies, positions, reference_ranges, pixels, options}, world);
   });
+  if (world != nullptr && world->rank() != 0) return;
   if (draws) image = draw_decibels(image, flags.range_db);
-  write(output, image);
+  write(flags.result.output.value_or(""), image);
   report(flags, image, axes, seconds);
+}
+
+}  // namespace
+
+void form_image_of_files(const SarFlags& flags) {
+  check_ranges(flags);
+  check_result_flags(flags.result);
+  const std::string output = flags.result.output.value_or("");
+  const bool draws = io::lower_case(output).ends_with(".png");
+  if (!draws && !io::lower_case(output).ends_with(".npy") &&
+      !io::lower_case(output).ends_with(".npy.gz"))
+    throw WrongCall(concat("the name for --output must end in .npy or .png, but is ", output));
+  if (!flags.result.mpi) return form_image(flags, draws, nullptr);
+  run_on_ranks([&](const mpi::Communicator& world) { form_image(flags, draws, &world); });
 }
 
 }  // namespace numkiln::cli

@@ -102,7 +102,7 @@ void multiply_files(const SpammFlags& flags) {
     std::ranges::copy(check(inputs.front(), inputs.back(), *product.c, flags.result),
                       std::back_inserter(figures));
   }
-  deliver_matrix(flags.result, flags.plot, {inputs, product.c, figures, seconds});
+  deliver_matrix(flags.result, flags.plot, {inputs, product.c, {figures, seconds}});
 }
 
 }  // namespace numkiln::cli

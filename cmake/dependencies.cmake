@@ -106,6 +106,18 @@ if(NUMKILN_TESTS)
   endif()
 endif()
 
+# Only the command and the tests need it. A program brings its own, through numkiln/mpi.hpp.
+set(NUMKILN_HAS_MPI OFF)
+if(NUMKILN_MPI AND NUMKILN_CLI)
+  set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's own C++ bindings")
+  if(NUMKILN_MPI STREQUAL "AUTO")
+    find_package(MPI QUIET COMPONENTS CXX)
+  else()
+    find_package(MPI REQUIRED COMPONENTS CXX)
+  endif()
+  set(NUMKILN_HAS_MPI ${MPI_CXX_FOUND})
+endif()
+
 set(NUMKILN_HAS_CUDA OFF)
 if(NUMKILN_CUDA STREQUAL "AUTO")
   find_package(CUDAToolkit 12.0 QUIET)

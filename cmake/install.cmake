@@ -14,6 +14,9 @@ install(FILES "${PROJECT_BINARY_DIR}/numkiln-config-version.cmake" DESTINATION "
 if(NUMKILN_CLI)
   install(TARGETS numkiln_command)
 endif()
+if(NUMKILN_HAS_MPI)
+  install(TARGETS numkiln_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/numkiln")
+endif()
 
 # The paths are relative to the file, so that the prefix can be moved.
 function(numkiln_install_pkg_config name description header_folder libraries)

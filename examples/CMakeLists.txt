@@ -18,6 +18,13 @@ target_link_libraries(example_gputool PRIVATE numkiln::gputool)
 add_executable(example_magma magma.cpp)
 target_link_libraries(example_magma PRIVATE numkiln::magma)
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  add_executable(example_cluster cluster.cpp)
+  target_link_libraries(example_cluster PRIVATE numkiln::numkiln MPI::MPI_CXX)
+endif()
+
 # These check their own answers. Without the language's compiler, the test is skipped.
 include(CheckLanguage)
 enable_testing()

@@ -9,6 +9,7 @@ endif()
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/array_type.cpp
   bindings/call.cpp
+  bindings/cluster.cpp
   bindings/decay.cpp
   bindings/dlpack.cpp
   bindings/errors.cpp
@@ -21,6 +22,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/operands.cpp
   bindings/program.cpp
   bindings/sar.cpp
+  bindings/shared_matrices.cpp
   bindings/signal.cpp
   bindings/spamm.cpp
   bindings/torch_tensors.cpp

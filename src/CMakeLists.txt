@@ -47,6 +47,10 @@ add_library(numkiln_private STATIC
   program/saved_program.cpp
   program/types.cpp
   runtime/block_pool.cpp
+  runtime/cluster/failure.cpp
+  runtime/cluster/links.cpp
+  runtime/cluster/parcels.cpp
+  runtime/cluster/ranks.cpp
   runtime/cost_model.cpp
   runtime/cpu/context.cpp
   runtime/cpu/copy.cpp
@@ -54,6 +58,7 @@ add_library(numkiln_private STATIC
   runtime/cpu/processor.cpp
   runtime/cpu/stream_bytes.cpp
   runtime/cpu/thread_pool.cpp
+  runtime/crew.cpp
   runtime/cuda/copy.cpp
   runtime/cuda/kernel.cpp
   runtime/devices.cpp
@@ -62,6 +67,7 @@ add_library(numkiln_private STATIC
   runtime/generated_kernel.cpp
   runtime/kernel_cache.cpp
   runtime/kernel_sources.cpp
+  runtime/memory_limit.cpp
   runtime/opencl/api.cpp
   runtime/opencl/context.cpp
   runtime/opencl/generated_kernels.cpp
@@ -69,6 +75,7 @@ add_library(numkiln_private STATIC
   runtime/opencl/module.cpp
   runtime/opencl/queue.cpp
   runtime/parts.cpp
+  runtime/pipeline.cpp
   runtime/placement.cpp
   runtime/private_pool.cpp
   runtime/results.cpp
@@ -240,6 +247,9 @@ set_target_properties(numkiln PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 if(NOT SKBUILD)
   add_subdirectory(c)
+endif()
+if(NUMKILN_HAS_MPI)
+  add_subdirectory(mpi)
 endif()
 
 add_library(numkiln_workloads STATIC EXCLUDE_FROM_ALL workloads/decay.cpp

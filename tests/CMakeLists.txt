@@ -24,13 +24,16 @@ add_executable(numkiln_tests
   linalg/reference.cpp
   program/program_test.cpp
   runtime/block_pool_test.cpp
+  runtime/crew_test.cpp
   runtime/kernel_cache_test.cpp
   runtime/opencl_test.cpp
   runtime/placement_test.cpp
+  runtime/ranks_test.cpp
   runtime/threads_test.cpp
   support/arrays.cpp
   support/files.cpp
   support/sanitizer_options.cpp
+  support/sharing.cpp
   support/targets.cpp)
 target_include_directories(numkiln_tests PRIVATE .)
 target_link_libraries(numkiln_tests PRIVATE numkiln_workloads GTest::gmock_main)

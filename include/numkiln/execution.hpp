@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "numkiln/array.hpp"
 #include "numkiln/device.hpp"
@@ -11,7 +13,8 @@
 
 namespace numkiln {
 
-/// Where a call runs: where its inputs live (the default), on a named device, or "auto".
+/// Where a call runs: where its inputs live (the default), on a named device, "auto", or on several
+/// devices that share the work. Text lists those with commas, as in "cuda:0,cuda:1".
 class NUMKILN_API DeviceChoice {
  public:
   DeviceChoice() = default;
@@ -21,15 +24,24 @@ class NUMKILN_API DeviceChoice {
   DeviceChoice(std::string_view text);
   DeviceChoice(const char* text) : DeviceChoice(std::string_view(text)) {}
   DeviceChoice(const std::string& text) : DeviceChoice(std::string_view(text)) {}
+  DeviceChoice(std::vector<Device> devices);
+  DeviceChoice(std::initializer_list<Device> devices) : DeviceChoice(std::vector(devices)) {}
+  DeviceChoice(std::initializer_list<std::string_view> names);
   // NOLINTEND(google-explicit-constructor)
 
-  /// The device that was named, if one was.
+  /// The device that was named, if exactly one was.
   [[nodiscard]] std::optional<Device> named() const { return device_; }
+  /// Empty unless two or more were named.
+  [[nodiscard]] const std::vector<Device>& several() const { return several_; }
   [[nodiscard]] bool is_automatic() const { return automatic_; }
+  /// Whether the text was "cuda". That names the first GPU, but under MPI the rank's own.
+  [[nodiscard]] bool is_any_gpu() const { return any_gpu_; }
 
  private:
   std::optional<Device> device_;
+  std::vector<Device> several_;
   bool automatic_ = false;
+  bool any_gpu_ = false;
 };
 
 /// How a call runs. Results always come back to the device of the inputs.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "numkiln/array.hpp"
+#include "numkiln/cluster.hpp"
+#include "numkiln/communicator.hpp"
 #include "numkiln/decay.hpp"
 #include "numkiln/density.hpp"
 #include "numkiln/device.hpp"

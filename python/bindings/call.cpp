@@ -17,7 +17,12 @@ namespace numkiln::python {
 DeviceChoice to_device_choice(nb::handle device) {
   if (device.is_none()) return {};
   // The text of a torch.device is ours too.
-  return {nb::cast<std::string>(nb::str(device))};
+  const auto text_of = [](nb::handle one) { return nb::cast<std::string>(nb::str(one)); };
+  if (!nb::isinstance<nb::list>(device) && !nb::isinstance<nb::tuple>(device))
+    return {text_of(device)};
+  std::vector<Device> devices;
+  for (const nb::handle listed : device) devices.push_back(Device::parse(text_of(listed)));
+  return devices;
 }
 
 Call::Call(const char* function, std::vector<Argument> arguments, const Keywords& keywords)

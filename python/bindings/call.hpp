@@ -93,7 +93,7 @@ class Call {
   std::vector<std::pair<Array, nb::object>> known_results_;
 };
 
-/// From None, a string or a numkiln.Device.
+/// From None, a string, a numkiln.Device, or a list or tuple of those two.
 DeviceChoice to_device_choice(nb::handle device);
 
 }  // namespace numkiln::python

@@ -12,6 +12,7 @@
 #include "runtime/cpu/processor.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 #include "runtime/cuda/runtime.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace numkiln::python {
 namespace {
@@ -22,6 +23,7 @@ void bind_all(nb::module_& module) {
   load_numpy();
   translate_errors();
   bind_array_type(module);
+  bind_cluster(module);
   bind_decay(module);
   bind_expression(module);
   bind_files(module);
@@ -29,6 +31,7 @@ void bind_all(nb::module_& module) {
   bind_neighbors(module);
   bind_program(module);
   bind_sar(module);
+  bind_shared_matrices(module);
   bind_signal(module);
   bind_spamm(module);
   bind_triplets(module);
@@ -38,6 +41,7 @@ void bind_all(nb::module_& module) {
   // For the benchmark.
   module.def("instruction_set", cpu::instruction_set);
   module.def("set_thread_count", cpu::set_thread_count);
+  module.def("set_memory_limit", runtime::set_memory_limit);
   module.def(
       "wait", [](Device device) { runtime::open_context(device, nullptr)->wait(); },
       nb::call_guard<WithoutGil>());

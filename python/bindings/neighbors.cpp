@@ -9,6 +9,7 @@
 #include "bindings/options.hpp"
 #include "core/text.hpp"
 #include "neighbors/names.hpp"
+#include "numkiln/cluster.hpp"
 #include "numkiln/error.hpp"
 
 namespace numkiln::python {
@@ -66,7 +67,8 @@ auto as_tuple(Neighbors found) {
 
 nb::object knn(nb::handle points, nb::handle queries, nb::handle k, nb::handle metric,
                nb::handle box, nb::handle method, nb::handle max_distance, nb::handle batch,
-               nb::handle query_batch, nb::handle device, nb::handle progress) {
+               nb::handle query_batch, nb::handle device, nb::handle progress,
+               const mpi::Communicator* ranks) {
   const char* const name = "knn";
   SearchCall call(
       name,
@@ -81,8 +83,12 @@ nb::object knn(nb::handle points, nb::handle queries, nb::handle k, nb::handle m
                            .query_batch = call.optional(3),
                            .execution = call->execution()};
   return call->run([&] {
-    return as_tuple(call.find(1) != nullptr ? numkiln::knn(*call.find(0), *call.find(1), options)
-                                            : numkiln::knn(*call.find(0), options));
+    const auto search = [&](const auto&... arrays) {
+      return ranks != nullptr ? mpi::knn(*ranks, arrays..., options)
+                              : numkiln::knn(arrays..., options);
+    };
+    return as_tuple(call.find(1) != nullptr ? search(*call.find(0), *call.find(1))
+                                            : search(*call.find(0)));
   });
 }
 
@@ -133,7 +139,7 @@ nb::object within(const NeighborIndex& index, bool has_queries, nb::handle queri
 
 void bind_neighbors(nb::module_& module) {
   const auto any = nb::arg().none();
-  module.def("knn", knn, any, any, any, any, any, any, any, any, any, any, any);
+  module.def("knn", knn, any, any, any, any, any, any, any, any, any, any, any, any);
   module.def("build_index", build_index, any, any, any, any, any, any, any);
   nb::class_<NeighborIndex>(module, "NeighborIndex")
       .def("device", &NeighborIndex::device)

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,6 +37,11 @@ inline double to_real(const char* function, const char* option, nb::handle value
   if (PyErr_Occurred() == nullptr) return real;
   PyErr_Clear();
   throw ArgumentError(concat(function, ": ", option, " must be a number, but is ", repr_of(value)));
+}
+
+inline std::optional<double> to_optional_real(const char* function, const char* option,
+                                              nb::handle value) {
+  return value.is_none() ? std::nullopt : std::optional(to_real(function, option, value));
 }
 
 }  // namespace numkiln::python

@@ -4,6 +4,8 @@
 
 #include "bindings/call.hpp"
 #include "bindings/options.hpp"
+#include "core/names.hpp"
+#include "numkiln/cluster.hpp"
 #include "sar/windows.hpp"
 
 namespace numkiln::python {
@@ -49,7 +51,7 @@ void add_grid(nb::handle given, Grid& grid, Destinations& arrays) {
 nb::object form_image(const nb::tuple& collection, nb::handle given_pixels, bool is_grid,
                       nb::handle receivers, nb::handle window, nb::handle add_to,
                       nb::handle accuracy_db, nb::handle device, nb::handle progress,
-                      nb::handle out) {
+                      nb::handle out, const mpi::Communicator* ranks, nb::handle split) {
   constexpr std::array kNames{"phase_history", "frequencies", "positions", "reference_ranges"};
   std::array<Array, kNames.size()> inputs;
   Pixels pixels;
@@ -74,8 +76,14 @@ nb::object form_image(const nb::tuple& collection, nb::handle given_pixels, bool
   arrays.fill(call);
   options.out = call.out();
   options.execution = call.execution();
-  const Array image = without_gil(
-      [&] { return backproject(inputs[0], inputs[1], inputs[2], inputs[3], pixels, options); });
+  const auto shared = parse_name<mpi::Split>(kFunction, "split", to_name(kFunction, "split", split),
+                                             std::array<std::string_view, 2>{"pulses", "pixels"});
+  const Array image = without_gil([&] {
+    const auto& [history, frequencies, positions, ranges] = inputs;
+    return ranks != nullptr ? mpi::backproject(*ranks, shared, history, frequencies, positions,
+                                               ranges, pixels, options)
+                            : backproject(history, frequencies, positions, ranges, pixels, options);
+  });
   return add_to.is_none() ? call.wrap(image) : nb::borrow(add_to);
 }
 
@@ -84,7 +92,7 @@ nb::object form_image(const nb::tuple& collection, nb::handle given_pixels, bool
 void bind_sar(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("backproject", form_image, nb::arg(), any, nb::arg(), any, any, any, any, any, any,
-             any);
+             any, any, any);
 }
 
 }  // namespace numkiln::python

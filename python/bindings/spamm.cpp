@@ -3,6 +3,7 @@
 #include "bindings/call.hpp"
 #include "bindings/numpy_arrays.hpp"
 #include "bindings/options.hpp"
+#include "bindings/reports.hpp"
 #include "bindings/triplets.hpp"
 #include "spamm/front.hpp"
 
@@ -62,19 +63,15 @@ nb::tuple multiply(nb::handle a, nb::handle b, nb::handle tolerance, nb::handle 
                    nb::handle keep, bool dry_run, nb::handle out, nb::handle device,
                    nb::handle progress) {
   const char* const name = "spamm";
-  const auto optional_real = [&](const char* option, nb::handle value) {
-    return value.is_none() ? std::nullopt : std::optional(to_real(name, option, value));
-  };
   MatrixCall call(name, {{"a", a}, {"b", b}}, 2, {device, progress, out});
-  const SpammOptions options{optional_real("tolerance", tolerance),
-                             optional_real("threshold", threshold),
-                             optional_real("keep", keep),
+  const SpammOptions options{to_optional_real(name, "tolerance", tolerance),
+                             to_optional_real(name, "threshold", threshold),
+                             to_optional_real(name, "keep", keep),
                              dry_run,
                              call->out(),
                              call->execution()};
   const auto [c, report] = without_gil([&] { return tiled::multiply(call[0], call[1], options); });
-  return nb::make_tuple(c ? call.wrap(*c) : nb::none(), report.error_bound, report.threshold,
-                        report.kept, report.products);
+  return with_report(c ? call.wrap(*c) : nb::none(), report);
 }
 
 nb::tuple inverse_sqrt_of(nb::handle s, nb::handle tolerance, nb::handle device,
@@ -83,7 +80,7 @@ nb::tuple inverse_sqrt_of(nb::handle s, nb::handle tolerance, nb::handle device,
   MatrixCall call(name, {{"s", s}}, 1, {device, progress});
   const InverseSqrtOptions options{to_real(name, "tolerance", tolerance), call->execution()};
   const auto [z, report] = without_gil([&] { return tiled::inverse_sqrt_of(call[0], options); });
-  return nb::make_tuple(call.wrap(z), report.iterations, report.residual, report.error_estimate);
+  return with_report(call.wrap(z), report);
 }
 
 nb::tuple density_of(nb::handle h, nb::handle s, nb::handle z, nb::handle occupied,
@@ -95,8 +92,7 @@ nb::tuple density_of(nb::handle h, nb::handle s, nb::handle z, nb::handle occupi
                                .execution = call->execution()};
   const auto [p, report] = without_gil(
       [&] { return tiled::density_of(call[0], call.optional(1), call.optional(2), options); });
-  return nb::make_tuple(call.wrap(p), report.iterations, report.trace, report.idempotency_error,
-                        report.band_energy, report.error_estimate);
+  return with_report(call.wrap(p), report);
 }
 
 constexpr const char* kTileMatrix = "TileMatrix";

@@ -67,7 +67,18 @@ def knn(
         query_batch: The same for the queries.
     """
     found = _core.knn(
-        points, queries, k, metric, box, method, max_distance, batch, query_batch, device, progress
+        points,
+        queries,
+        k,
+        metric,
+        box,
+        method,
+        max_distance,
+        batch,
+        query_batch,
+        device,
+        progress,
+        None,
     )
     return _named(Neighbors, found)
 

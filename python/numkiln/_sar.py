@@ -94,4 +94,6 @@ def backproject(
         device,
         progress,
         out,
+        None,
+        "pulses",
     )

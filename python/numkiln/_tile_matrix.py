@@ -128,9 +128,13 @@ class TileMatrix:
         )
 
     def _with(self, tiles: _core.TileMatrix) -> "TileMatrix":
-        made = object.__new__(TileMatrix)
-        made._tiles, made._like = tiles, self._like
-        return made
+        return from_core(tiles, self._like)
+
+
+def from_core(tiles: _core.TileMatrix, like: AnyArray = _LIKE_NUMPY) -> TileMatrix:
+    made = object.__new__(TileMatrix)
+    made._tiles, made._like = tiles, like
+    return made
 
 
 def as_operand(matrix: Any) -> Any:

@@ -11,8 +11,9 @@ AnyArray: TypeAlias = Any
 AnyMatrix: TypeAlias = Any
 """An array, a TileMatrix, Triplets, or a sparse matrix of SciPy."""
 
-DeviceChoice: TypeAlias = Device | str | None
-"""None for the device of the inputs, "auto", or a device such as "cpu", "cuda:1" or "opencl"."""
+DeviceChoice: TypeAlias = Device | str | list[Device] | list[str] | tuple[Device | str, ...] | None
+"""None for the device of the inputs, "auto", a device such as "cpu", "cuda:1" or "opencl", or a
+list of devices that share the work."""
 
 Progress: TypeAlias = Callable[[float], bool | None] | None
 """Is given the share done, up to 1. Returning False, or raising, stops the call."""

@@ -73,8 +73,7 @@ const Format& format_of(const std::filesystem::path& path, Action action) {
   if (path.native().find('\0') != std::string::npos) {
     throw FileError(concat("cannot ", verb, " a file whose name holds a null character"));
   }
-  const std::string ending =
-      lower_case((has_gzip_name(path) ? path.stem() : path).extension().native());
+  const std::string ending = ending_of(path);
   if (action == Action::kRead && ending == ".laz") {
     throw FileError(concat("cannot read ", path.string(),
                            ": LAZ is compressed; unpack it to LAS first, as laszip does"));
@@ -112,6 +111,10 @@ void write_contents(const Format& format, const Stored& contents, Output& output
 }
 
 }  // namespace
+
+std::string ending_of(const std::filesystem::path& path) {
+  return lower_case((has_gzip_name(path) ? path.stem() : path).extension().native());
+}
 
 void require_writable_format(const std::filesystem::path& path) { format_of(path, Action::kWrite); }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <span>
+#include <string>
 #include <variant>
 
 #include "numkiln/array.hpp"
@@ -15,6 +16,9 @@ using Stored = std::variant<Array, Triplets>;
 
 /// As `read`, but a sparse file stays sparse.
 Stored read_stored(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// The ending that gives a name's format, such as ".mtx".
+std::string ending_of(const std::filesystem::path& path);
 
 /// Throws the FileError that `write` would for this name, so that a caller can fail before it
 /// works.

@@ -3,6 +3,7 @@
 #include <limits>
 #include <string>
 
+#include "core/cuts.hpp"
 #include "core/dtypes.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
@@ -177,9 +178,11 @@ class OneTriangle {
 };
 
 template <class T>
-Triplets read_coordinates(const MtxHeader& header, Lines& lines) {
+Triplets read_coordinates(const MtxHeader& header, Lines& lines, Share share) {
+  const std::int64_t first = even_start(header.entries, share.count, share.index);
+  const std::int64_t end = even_start(header.entries, share.count, share.index + 1);
   const bool is_general = header.symmetry == Symmetry::kGeneral;
-  const Shape room{is_general ? header.entries : 2 * header.entries};
+  const Shape room{(is_general ? 1 : 2) * (end - first)};
   const Array rows = Array::empty(DType::kInt64, room);
   const Array columns = Array::empty(DType::kInt64, room);
   const Array values = Array::empty(dtype_of<T>(), room);
@@ -199,24 +202,22 @@ Triplets read_coordinates(const MtxHeader& header, Lines& lines) {
     const std::int64_t row = indices[0] - 1;
     const std::int64_t column = indices[1] - 1;
     if (row == column) entries.check_diagonal(value);
-    add(row, column, value);
+    const bool is_kept = first <= entry && entry < end;
+    if (is_kept) add(row, column, value);
     if (is_general || row == column) continue;
     triangle.add(row > column, lines);
-    add(column, row, entries.mirrored(value));
+    if (const T mirrored = entries.mirrored(value); is_kept) add(column, row, mirrored);
   }
   entries.finish();
   return {header.shape, slice(rows, 0, 0, count), slice(columns, 0, 0, count),
           slice(values, 0, 0, count)};
 }
 
-}  // namespace
-
-Stored read_mtx(ByteSource& source) {
-  const std::string text = read_decoded(source);
+Stored parse(std::string_view text, const ByteSource& source, Share share) {
   Lines lines(text, source);
   const MtxHeader header = read_mtx_header(lines);
   const auto read_as = [&]<class T>(T) -> Stored {
-    if (header.has_coordinates) return read_coordinates<T>(header, lines);
+    if (header.has_coordinates) return read_coordinates<T>(header, lines, share);
     return read_array<T>(header, lines);
   };
   switch (header.field) {
@@ -224,6 +225,19 @@ Stored read_mtx(ByteSource& source) {
     case Field::kComplex: return read_as(std::complex<double>{});
     default: return read_as(double{});
   }
+}
+
+}  // namespace
+
+Stored read_mtx(ByteSource& source) { return parse(read_decoded(source), source, {}); }
+
+Stored read_mtx_share(ByteSource& source, Share share) {
+  if (const std::shared_ptr<const void> mapped = source.map_rest()) {
+    const std::string_view text(static_cast<const char*>(mapped.get()), source.remaining());
+    // So it has no byte-order mark.
+    if (text.starts_with('%')) return parse(text, source, share);
+  }
+  return parse(read_decoded(source), source, share);
 }
 
 }  // namespace numkiln::io

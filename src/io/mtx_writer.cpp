@@ -66,10 +66,17 @@ void write_mtx(const Array& array, Output& output) {
 }
 
 void write_mtx_entries(const Triplets& triplets, Output& output) {
+  begin_mtx_entries(triplets.shape, triplets.values.dtype(), triplets.values.size(), output);
+  append_mtx_entries(triplets, output);
+}
+
+void begin_mtx_entries(const Shape& shape, DType dtype, std::int64_t count, Output& output) {
+  output.append(concat(banner("coordinate", dtype), shape[0], " ", shape[1], " ", count, "\n"));
+}
+
+void append_mtx_entries(const Triplets& triplets, Output& output) {
   const auto& [shape, rows, columns, values] = triplets;
   const std::int64_t count = values.size();
-  output.append(
-      concat(banner("coordinate", values.dtype()), shape[0], " ", shape[1], " ", count, "\n"));
   if (count == 0) return;
   const std::vector<Rows> parts = parts_of(values);
   std::string line;

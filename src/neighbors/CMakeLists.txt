@@ -1,6 +1,9 @@
 target_sources(numkiln_private PRIVATE
   arguments.cpp
+  best.cpp
   clouds.cpp
+  cluster/knn.cpp
+  cluster/regions.cpp
   costs.cpp
   cpu/build_tree.cpp
   cpu/cull.cpp
@@ -14,9 +17,12 @@ target_sources(numkiln_private PRIVATE
   cuda/prepare_rows.cpp
   cuda/scan.cpp
   cuda/tree.cpp
+  division.cpp
   filters.cpp
   index.cpp
   knn.cpp
   names.cpp
+  pieces.cpp
   searcher.cpp
+  shard.cpp
   space.cpp)

@@ -5,7 +5,6 @@
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 #include "runtime/cpu/thread_pool.hpp"
-#include "runtime/placement.hpp"
 
 namespace numkiln::neighbors {
 
@@ -34,6 +33,14 @@ void require_no_query_batch(std::string_view function, const std::optional<Array
   if (query_batch) throw ArgumentError(concat(function, ": query_batch needs queries"));
 }
 
+Space check_options(std::string_view function, const KnnOptions& options, DType dtype,
+                    Int64 dimension) {
+  require_count(function, "k", options.k);
+  require_distance(function, "max_distance", options.max_distance);
+  require_method(function, options.method);
+  return make_space(function, dtype, dimension, options.metric, options.box);
+}
+
 Workload workload_of(const Space& space, const Partition& clouds, double queries, std::int64_t k) {
   const auto count = static_cast<double>(std::max<Int64>(clouds.ranges().count, 1));
   const double points = static_cast<double>(clouds.ranges().rows()) / count;
@@ -45,10 +52,8 @@ Workload workload_of(const Space& space, const Partition& clouds, double queries
           cpu::thread_count()};
 }
 
-Device choose_device(const Workload& work, NeighborMethod method, const DeviceChoice& choice,
-                     Device home) {
-  return runtime::choose_device(
-      choice, home, [&] { return runtime::gpu_ends_sooner(estimate(work, method), work.cores); });
+bool prefers_gpu(const Workload& work, NeighborMethod method) {
+  return runtime::gpu_ends_sooner(estimate(work, method), work.cores);
 }
 
 }  // namespace numkiln::neighbors

@@ -19,10 +19,14 @@ void require_distance(std::string_view function, std::string_view name, double d
 void require_method(std::string_view function, NeighborMethod method);
 void require_no_query_batch(std::string_view function, const std::optional<Array>& query_batch);
 
+/// Checks all but the batches, and returns the space.
+Space check_options(std::string_view function, const KnnOptions& options, DType dtype,
+                    Int64 dimension);
+
 /// That of the average cloud.
 Workload workload_of(const Space& space, const Partition& clouds, double queries, std::int64_t k);
 
-Device choose_device(const Workload& work, NeighborMethod method, const DeviceChoice& choice,
-                     Device home);
+/// For "auto".
+bool prefers_gpu(const Workload& work, NeighborMethod method);
 
 }  // namespace numkiln::neighbors

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/cuts.hpp"
 #include "core/dtypes.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
@@ -59,6 +60,10 @@ Partition::Partition(std::string_view function, std::string_view name, const Arr
     starts_.push_back(row);
     numbers_.push_back(number);
   });
+  close(rows);
+}
+
+void Partition::close(Int64 rows) {
   starts_.push_back(rows);
   count_ = std::ssize(numbers_);
   for (Int64 range = 0; range < count_; ++range)
@@ -66,6 +71,7 @@ Partition::Partition(std::string_view function, std::string_view name, const Arr
 }
 
 std::vector<Int64> Partition::matches_of(const Partition& runs) const {
+  if (!is_numbered()) return runs.numbers_;
   std::vector<Int64> matches;
   matches.reserve(runs.numbers_.size());
   auto next = numbers_.begin();
@@ -74,6 +80,27 @@ std::vector<Int64> Partition::matches_of(const Partition& runs) const {
     matches.push_back(next != numbers_.end() && *next == number ? next - numbers_.begin() : -1);
   }
   return matches;
+}
+
+Partition Partition::clipped(Rows rows) const {
+  if (!is_numbered() && count_ == 1) return {1, rows.count()};
+  const Ranges all = ranges();
+  Partition part;
+  for (Int64 row = rows.begin, range = all.range_of_row(row); row < rows.end;
+       row = all.start(++range)) {
+    part.starts_.push_back(row - rows.begin);
+    part.numbers_.push_back(number_of(range));
+  }
+  part.close(rows.count());
+  return part;
+}
+
+Rows Partition::rows_matching(const Partition& other, Rows rows) const {
+  if (rows.count() == 0) return {0, 0};
+  const Int64 least = other.number_of(other.ranges().range_of_row(rows.begin));
+  const Int64 most = other.number_of(other.ranges().range_of_row(rows.end - 1));
+  return {ranges().start(first_where(0, count_, [&](Int64 at) { return number_of(at) >= least; })),
+          ranges().start(first_where(0, count_, [&](Int64 at) { return number_of(at) > most; }))};
 }
 
 Partition clouds_of(std::string_view function, const Shape& points,

@@ -11,6 +11,13 @@
 
 namespace numkiln::neighbors {
 
+struct Rows {
+  Int64 begin;
+  Int64 end;
+
+  [[nodiscard]] Int64 count() const { return end - begin; }
+};
+
 /// Ranges of rows, on the host.
 class Partition {
  public:
@@ -32,7 +39,19 @@ class Partition {
   /// For each range of `runs`, the one here with the same cloud number, or -1.
   [[nodiscard]] std::vector<Int64> matches_of(const Partition& runs) const;
 
+  // Equal ranges are numbered from 0.
+
+  /// Of some of the rows, counted from the first of them. It is numbered, unless this is one cloud.
+  [[nodiscard]] Partition clipped(Rows rows) const;
+  /// The rows whose cloud numbers lie within those of some rows of another partition.
+  [[nodiscard]] Rows rows_matching(const Partition& other, Rows rows) const;
+
  private:
+  [[nodiscard]] Int64 number_of(Int64 range) const {
+    return is_numbered() ? numbers_[range] : range;
+  }
+  void close(Int64 rows);
+
   Int64 count_ = 0;
   Int64 largest_ = 0;
   std::vector<Int64> starts_;

@@ -5,9 +5,10 @@
 
 #include "core/text.hpp"
 #include "neighbors/arguments.hpp"
-#include "neighbors/searcher.hpp"
+#include "neighbors/pieces.hpp"
 #include "numkiln/error.hpp"
 #include "numkiln/neighbors.hpp"
+#include "runtime/placement.hpp"
 
 namespace numkiln {
 
@@ -24,7 +25,8 @@ class NeighborIndex::State {
     require_real(kName, "points", points);
     require_method(kName, options.method);
     const Workload work = expected_work();
-    const Device device = choose_device(work, options.method, options.execution.device, home_);
+    const Device device = runtime::choose_device(kName, options.execution.device, home_,
+                                                 [&] { return prefers_gpu(work, options.method); });
     method_ = choose_method(work, options.method, device.kind());
     const runtime::Errand errand(kName, options.execution, home_, device);
     rows_ = errand.bring_copy(points, space_.dtype);
@@ -44,7 +46,13 @@ class NeighborIndex::State {
     require_count("query", "k", options.k);
     require_distance("query", "max_distance", options.max_distance);
     return search("query", queries, options, [&](auto& searcher, auto& errand, auto* paired) {
-      return searcher.nearest(errand, paired, options.k, options.max_distance);
+      const KnnOptions same{
+          .k = options.k, .max_distance = options.max_distance, .execution = options.execution};
+      const Whole whole{searcher.space(), rows_, clouds_, paired, same, &searcher};
+      const Device home = queries != nullptr ? queries->device() : home_;
+      if (runtime::must_stream(home, device(), [&] { return whole.bytes(); }))
+        return search_in_pieces({"query", options.execution, {device()}}, whole, home);
+      return searcher.nearest(errand, paired, {options.k, options.max_distance});
     });
   }
 
@@ -95,7 +103,8 @@ class NeighborIndex::State {
       std::string_view function, const Array* queries, const Options& options,
       const Work& work) const {
     const Execution& execution = options.execution;
-    if (const Device asked = execution.device.named().value_or(device()); asked != device()) {
+    if (const Device asked = runtime::one_device(function, execution.device, device());
+        asked != device()) {
       throw DeviceError(concat(function, ": the index stays on ", device(),
                                ", so it cannot run on ", asked, "; build another there"));
     }

@@ -1,5 +1,5 @@
 #include "neighbors/arguments.hpp"
-#include "neighbors/searcher.hpp"
+#include "neighbors/pieces.hpp"
 #include "numkiln/neighbors.hpp"
 #include "runtime/placement.hpp"
 
@@ -11,15 +11,15 @@ constexpr std::string_view kName = "knn";
 
 Neighbors build_and_search(const Array& points, const Partition& clouds, const Queries* queries,
                            DType dtype, const KnnOptions& options) {
-  require_count(kName, "k", options.k);
-  require_distance(kName, "max_distance", options.max_distance);
-  require_method(kName, options.method);
-  const Space space =
-      make_space(kName, dtype, points.shape()[points.rank() - 1], options.metric, options.box);
-  const Int64 query_count = (queries != nullptr ? queries->runs : clouds).ranges().rows();
+  const Space space = check_options(kName, options, dtype, points.shape()[points.rank() - 1]);
+  const Whole whole{space, points, clouds, queries, options};
+  const Int64 query_count = whole.runs().ranges().rows();
   const Workload work = workload_of(space, clouds, static_cast<double>(query_count), options.k);
-  const Device device =
-      choose_device(work, options.method, options.execution.device, points.device());
+  const auto [device, crew] = runtime::choose_workers(
+      kName, options.execution.device, points.device(),
+      [&] { return prefers_gpu(work, options.method); }, [&] { return whole.bytes(); });
+  if (!crew.empty())
+    return search_in_pieces({kName, options.execution, crew}, whole, points.device());
 
   runtime::Errand errand(kName, options.execution, points.device(), device);
   const NeighborMethod method = choose_method(work, options.method, device.kind());
@@ -31,13 +31,14 @@ Neighbors build_and_search(const Array& points, const Partition& clouds, const Q
         [&](auto& context) { return narrow(context, space, rows, brought.rows, options.k); });
     const Partition searched = subset ? Partition(1, std::ssize(subset->indices)) : clouds;
     return Searcher(errand, space, subset ? subset->rows : rows, searched, method, work.queries)
-        .nearest(errand, &brought, options.k, options.max_distance,
-                 subset ? subset->indices.data() : nullptr);
+        .nearest(
+            errand, &brought,
+            {options.k, options.max_distance, false, subset ? subset->indices.data() : nullptr});
   }
   Searcher searcher(errand, space, rows, clouds, method, work.queries);
   if (options.method == NeighborMethod::kAuto)
     searcher.try_tree(errand, queries != nullptr ? &queries->rows : nullptr, work);
-  return searcher.nearest(errand, queries, options.k, options.max_distance);
+  return searcher.nearest(errand, queries, {options.k, options.max_distance});
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ NeighborMethod parse_method(std::string_view function, std::string_view name) {
   return parse_name<NeighborMethod>(function, "method", name, kMethods);
 }
 
+std::string_view name_of(Metric metric) { return kMetrics.at(static_cast<std::size_t>(metric)); }
+
 std::string_view name_of(NeighborMethod method) {
   return kMethods.at(static_cast<std::size_t>(method));
 }

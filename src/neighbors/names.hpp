@@ -11,6 +11,7 @@ namespace numkiln::neighbors {
 Metric parse_metric(std::string_view function, std::string_view name);
 NeighborMethod parse_method(std::string_view function, std::string_view name);
 
+std::string_view name_of(Metric metric);
 std::string_view name_of(NeighborMethod method);
 
 }  // namespace numkiln::neighbors

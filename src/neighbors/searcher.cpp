@@ -72,13 +72,14 @@ void Searcher::adopt(runtime::Context& context) const {
   if (halves_) adopt_all(halves_->frame, halves_->coordinates, halves_->half_norms);
 }
 
-Neighbors Searcher::nearest(runtime::Errand& errand, const Queries* queries, Int64 k,
-                            double max_distance, const Int64* renumbering) const {
-  Pending pending = begin(errand, queries, max_distance);
+Neighbors Searcher::nearest(runtime::Errand& errand, const Queries* queries,
+                            const Sought& sought) const {
+  Pending pending = begin(errand, queries, sought.max_distance);
   Request& request = pending.search.request;
-  pending.shape.push_back(k);
-  request.k = k;
-  request.renumbering = renumbering;
+  pending.shape.push_back(sought.k);
+  request.k = sought.k;
+  request.renumbering = sought.renumbering;
+  if (sought.as_keys) request.finish = Finish::kNone;
   request.distances = errand.add_write_only_result(points_.space.dtype, pending.shape);
   request.indices = static_cast<Int64*>(errand.add_write_only_result(DType::kInt64, pending.shape));
   run(errand, pending.search, 0, 1);

@@ -8,6 +8,16 @@
 
 namespace numkiln::neighbors {
 
+/// What each query is to get.
+struct Sought {
+  Int64 k;
+  double max_distance;
+  /// In place of distances. Several keys may round to one distance, so only they can be merged.
+  bool as_keys = false;
+  /// As in Request.
+  const Int64* renumbering = nullptr;
+};
+
 /// Points that are ready to be searched, on the worker of an errand. Later errands must have the
 /// same worker, and `adopt` the searcher.
 class Searcher {
@@ -24,13 +34,15 @@ class Searcher {
     return tree_ ? NeighborMethod::kTree : NeighborMethod::kScan;
   }
 
+  [[nodiscard]] Device device() const { return points_.rows.device(); }
+  [[nodiscard]] const Space& space() const { return points_.space; }
+  [[nodiscard]] Int64 largest_cloud() const { return points_.largest_cloud; }
+
   void adopt(runtime::Context& context) const;
 
   // With null for `queries`, each point searches for the others.
 
-  /// `renumbering` is as in Request.
-  Neighbors nearest(runtime::Errand& errand, const Queries* queries, Int64 k, double max_distance,
-                    const Int64* renumbering = nullptr) const;
+  Neighbors nearest(runtime::Errand& errand, const Queries* queries, const Sought& sought) const;
   NeighborLists within(runtime::Errand& errand, const Queries* queries, double radius,
                        Int64 limit) const;
 

@@ -38,12 +38,44 @@ BlockPool::Block BlockPool::take(std::int64_t bytes, std::uint64_t queue) {
       return block;
     }
   }
-  void* address = source_.allocate(size);
-  if (address == nullptr) {
-    trim(0);
-    address = source_.allocate(size);
+  if (!reserve(size)) return {};
+  Block block{nullptr, size, queue};
+  try {
+    block.address = source_.allocate(size);
+    if (block.address == nullptr) {
+      trim(0);
+      block.address = source_.allocate(size);
+    }
+  } catch (...) {
+    release(block);
+    throw;
   }
-  return {address, size, queue};
+  if (block.address == nullptr) release(block);
+  return block;
+}
+
+bool BlockPool::reserve(std::int64_t bytes) {
+  const std::int64_t limit = source_.limit != nullptr ? source_.limit() : 2 * kLargestBlock;
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const std::int64_t excess = held_bytes_ + bytes - limit;
+    if (excess <= 0) {
+      held_bytes_ += bytes;
+      return true;
+    }
+    if (excess > idle_bytes_) return false;
+    const std::int64_t left = idle_bytes_ - excess;
+    lock.unlock();
+    trim(left);
+  }
+}
+
+void BlockPool::release(const Block& block) noexcept {
+  {
+    const std::scoped_lock lock(mutex_);
+    held_bytes_ -= block.bytes;
+  }
+  if (block.address != nullptr) source_.release(block.address);
 }
 
 void BlockPool::give_back(const Block& block) noexcept {
@@ -65,10 +97,11 @@ void BlockPool::trim(std::int64_t idle_bytes) noexcept {
     const std::scoped_lock lock(mutex_);
     while (idle_bytes_ > idle_bytes || idle_.size() > kMaxIdleBlocks) {
       idle_bytes_ -= idle_.back().bytes;
+      held_bytes_ -= idle_.back().bytes;
       surplus.splice(surplus.end(), idle_, std::prev(idle_.end()));
     }
   }
-  for (const Block& block : surplus) release(block);
+  for (const Block& block : surplus) source_.release(block.address);
 }
 
 }  // namespace numkiln::runtime

@@ -23,6 +23,8 @@ class BlockPool {
     std::function<void*(std::int64_t bytes)> allocate;
     /// Must first let all work on the block end.
     std::function<void(void* address)> release;
+    /// The most bytes that the pool may hold, in use or idle. Null for no limit.
+    std::int64_t (*limit)() = nullptr;
   };
 
   BlockPool(Source source, std::int64_t max_idle_bytes)
@@ -35,9 +37,11 @@ class BlockPool {
   Block take(std::int64_t bytes, std::uint64_t queue);
   void give_back(const Block& block) noexcept;
   /// For a block that other queues used too.
-  void release(const Block& block) const noexcept { source_.release(block.address); }
+  void release(const Block& block) noexcept;
 
  private:
+  /// Counts the bytes as held, unless they pass the limit even without the idle blocks.
+  bool reserve(std::int64_t bytes);
   void trim(std::int64_t idle_bytes) noexcept;
 
   Source source_;
@@ -46,6 +50,7 @@ class BlockPool {
   /// The most recently used first.
   std::list<Block> idle_;
   std::int64_t idle_bytes_ = 0;
+  std::int64_t held_bytes_ = 0;
 };
 
 }  // namespace numkiln::runtime

@@ -45,6 +45,12 @@ class Context {
   /// The elements of an array on the device, on the host. They are there after `wait`.
   virtual Array fetch(const Array& resident) = 0;
 
+  /// Whether a host array travels as it lies, which needs pinned memory and no gaps.
+  [[nodiscard]] virtual bool reaches(const Array& /*host*/) const { return false; }
+
+  /// As `fetch`, into an array of the same shape and type that the context reaches.
+  virtual void fetch_into(const Array& resident, const Array& host) { copy(resident, host); }
+
   /// Returns when all queued work is done.
   virtual void wait() = 0;
 

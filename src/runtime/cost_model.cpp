@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "runtime/job.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace numkiln::runtime {
 namespace {
@@ -32,28 +33,38 @@ constexpr double kMinObservedItems = 256;
 
 }  // namespace
 
-bool gpu_is_faster(const Cost& cost, int cpu_cores) {
+std::int64_t staged_part_bytes() { return scratch_bytes(16 * kMiB); }
+
+double seconds_on(DeviceKind kind, const Cost& cost, int cpu_cores) {
   const double flops = cost.items * cost.flops_per_item;
   const double bytes = cost.items * cost.bytes_per_item;
   const double memory_seconds =
       bytes / std::min(cpu_cores * kCoreBytesPerSecond, kHostBytesPerSecond);
-  const double cpu_seconds = std::max(flops / (cpu_cores * kCoreFlopsPerSecond), memory_seconds);
+  if (kind == DeviceKind::kCpu)
+    return std::max(flops / (cpu_cores * kCoreFlopsPerSecond), memory_seconds);
   // The cores also copy everything through pinned memory.
-  const double gpu_seconds =
-      std::max({flops / kGpuFlopsPerSecond, bytes / kTransferBytesPerSecond, memory_seconds});
-  return kGpuStartSeconds + gpu_seconds < cpu_seconds;
+  return std::max({flops / kGpuFlopsPerSecond, bytes / kTransferBytesPerSecond, memory_seconds});
+}
+
+bool gpu_is_faster(const Cost& cost, int cpu_cores) {
+  return kGpuStartSeconds + seconds_on(DeviceKind::kCuda, cost, cpu_cores) <
+         seconds_on(DeviceKind::kCpu, cost, cpu_cores);
 }
 
 double seconds_on_cores(double seconds, double serial_seconds, int cores) {
   return std::min(seconds, kSharingSeconds + serial_seconds + (seconds - serial_seconds) / cores);
 }
 
-bool gpu_ends_sooner(const Estimate& estimate, int cpu_cores) {
+double seconds_on(DeviceKind kind, const Estimate& estimate, int cpu_cores) {
+  if (kind == DeviceKind::kCpu) return estimate.cpu_seconds;
   const double transfer_seconds =
       estimate.bytes / std::min(cpu_cores * kCoreBytesPerSecond, kTransferBytesPerSecond);
+  return kRoundTripSeconds + transfer_seconds + estimate.gpu_seconds;
+}
+
+bool gpu_ends_sooner(const Estimate& estimate, int cpu_cores) {
   const double start_seconds = ends_after_one_call ? kGpuStartSeconds : 0;
-  return start_seconds + kRoundTripSeconds + transfer_seconds + estimate.gpu_seconds <
-         estimate.cpu_seconds;
+  return start_seconds + seconds_on(DeviceKind::kCuda, estimate, cpu_cores) < estimate.cpu_seconds;
 }
 
 void expect_one_call() { ends_after_one_call = true; }
@@ -66,7 +77,7 @@ std::int64_t items_per_part(const Cost& cost, bool staged, bool observed) {
     limit = std::max(std::min(kObservedPartFlops / flops, kObservedPartBytes / bytes),
                      kMinObservedItems);
   }
-  if (staged) limit = std::min(limit, kStagedPartBytes / bytes);
+  if (staged) limit = std::min(limit, static_cast<double>(staged_part_bytes()) / bytes);
   return std::max<std::int64_t>(static_cast<std::int64_t>(limit), 1);
 }
 

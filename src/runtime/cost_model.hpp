@@ -6,12 +6,13 @@
 #include <cstdint>
 
 #include "core/arithmetic.hpp"
+#include "numkiln/device.hpp"
 
 namespace numkiln::runtime {
 
 /// A part that is staged: large enough to hide the latency of a transfer, and small enough that
-/// the first and last ones, which nothing overlaps, are short.
-inline constexpr std::int64_t kStagedPartBytes = 16 * kMiB;
+/// the first and last ones, which nothing overlaps, are short. A memory limit may lower it.
+std::int64_t staged_part_bytes();
 
 struct Cost {
   double items = 0;
@@ -19,6 +20,9 @@ struct Cost {
   /// Of all inputs and outputs.
   double bytes_per_item = 0;
 };
+
+/// Of work on host arrays, with the transfers, once the device has started.
+double seconds_on(DeviceKind kind, const Cost& cost, int cpu_cores);
 
 /// Whether work on host arrays ends sooner on a GPU, its start and the transfers included.
 bool gpu_is_faster(const Cost& cost, int cpu_cores);
@@ -34,6 +38,8 @@ struct Estimate {
 
 /// For work that takes one core `seconds`, of which `serial_seconds` cannot be shared.
 double seconds_on_cores(double seconds, double serial_seconds, int cores);
+
+double seconds_on(DeviceKind kind, const Estimate& estimate, int cpu_cores);
 
 /// As `gpu_is_faster`, for such work. It counts the start of the GPU only after `expect_one_call`,
 /// since otherwise many calls share it.

@@ -21,7 +21,7 @@ constexpr std::size_t kUsualResults = 3;
 constexpr std::int64_t kMostDirectBytes = 32 * kKiB;
 
 Parts staged_parts(const Shape& shape, DType dtype) {
-  return {shape, kStagedPartBytes / size_of(dtype)};
+  return {shape, staged_part_bytes() / size_of(dtype)};
 }
 
 }  // namespace
@@ -73,7 +73,8 @@ Array Errand::bring_strided(const Array& matrix, DType dtype) const {
 Array Errand::upload(const Array& host, DType dtype) const {
   Context& context = worker();
   const Parts parts = staged_parts(host.shape(), dtype);
-  if (parts.count() == 1) return context.send(host, dtype);
+  if (parts.count() == 1 || (host.dtype() == dtype && context.reaches(host)))
+    return context.send(host, dtype);
   Array resident = context.allocate(dtype, host.shape());
   for (std::int64_t part = 0; part < parts.count(); ++part) {
     if (part > 0 && part % kPartsBetweenWaits == 0) context.wait();
@@ -94,7 +95,7 @@ const Array& Errand::add_result(DType dtype, const Shape& shape, const std::opti
 
 void* Errand::add_write_only_result(DType dtype, const Shape& shape) {
   const bool goes_to_host = remote_ && home_->device() == Device::cpu();
-  if (!goes_to_host || checked_bytes(dtype, shape).value_or(kStagedPartBytes) > kMostDirectBytes) {
+  if (!goes_to_host || checked_bytes(dtype, shape).value_or(kMiB) > kMostDirectBytes) {
     return add_result(dtype, shape).mutable_data();
   }
   const Array& result = results_.emplace_back(new_result(name_, dtype, shape, execution_, *home_));
@@ -138,16 +139,29 @@ void Errand::download() const {
       travelling.push_back({from, to});
       continue;
     }
+    if (remote_->reaches(to)) {
+      remote_->fetch_into(from, to);
+      continue;
+    }
     const Parts parts = staged_parts(from.shape(), from.dtype());
     for (std::int64_t part = 0; part < parts.count(); ++part) {
       const Array piece = parts.of(from, part);
       travelling.push_back({remote_->fetch(piece), parts.of(to, part)});
       bytes += bytes_of(piece.dtype(), piece.shape());
-      if (2 * bytes > kStagedPartBytes) advance();
+      if (2 * bytes > staged_part_bytes()) advance();
     }
   }
   advance();
   for (const auto& [from, to] : arrived) home_->copy(from, to);
+}
+
+Execution within(const Execution& whole, double from, double to) {
+  Execution stage{.device = whole.device, .stream = whole.stream};
+  if (!whole.progress) return stage;
+  stage.progress = [&whole, from, to](double share) {
+    return whole.progress(share == 1 ? to : from + share * (to - from));
+  };
+  return stage;
 }
 
 }  // namespace numkiln::runtime

@@ -69,4 +69,7 @@ class Errand {
   std::vector<Delivery> deliveries_;
 };
 
+/// For a stage of a call, from one share of it to another. Its results are the library's own.
+Execution within(const Execution& whole, double from, double to);
+
 }  // namespace numkiln::runtime

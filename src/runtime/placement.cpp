@@ -1,6 +1,8 @@
 #include "runtime/placement.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "core/shapes.hpp"
 #include "core/text.hpp"
@@ -9,16 +11,14 @@
 #include "runtime/context.hpp"
 #include "runtime/cost_model.hpp"
 #include "runtime/cpu/processor.hpp"
+#include "runtime/crew.hpp"
 #include "runtime/cuda/runtime.hpp"
-#include "runtime/parts.hpp"
+#include "runtime/pipeline.hpp"
 #include "runtime/results.hpp"
 #include "runtime/stage.hpp"
 
 namespace numkiln::runtime {
 namespace {
-
-/// While the host packs one part, a second is being sent and a third computed or fetched.
-constexpr std::int64_t kPartsInFlight = 3;
 
 Device home_of(const Job& job) {
   if (job.inputs.empty()) return Device::cpu();
@@ -43,12 +43,6 @@ Cost cost_of(const Job& job) {
   return cost;
 }
 
-bool needs_staging(const Job& job, std::span<const Array> results, const Context& worker) {
-  const auto input_fits = [&](const Input& in) { return is_usable(worker, in.array, in.dtype); };
-  const auto result_fits = [&](const Array& out) { return is_usable(worker, out, out.dtype()); };
-  return !std::ranges::all_of(job.inputs, input_fits) || !std::ranges::all_of(results, result_fits);
-}
-
 /// Empty if the call need not wait for the work at home.
 std::string_view reason_to_wait(const Job& job, const Execution& execution, bool is_remote) {
   if (is_remote) return "runs on another device";
@@ -57,84 +51,77 @@ std::string_view reason_to_wait(const Job& job, const Execution& execution, bool
 }
 
 /// Refuses a call that would wait for a captured stream, before any of its work is recorded.
-void check_capture(const Job& job, const Execution& execution, const Context& home, Device device) {
-  const std::string_view reason = reason_to_wait(job, execution, device != home.device());
+void refuse_capture(const Job& job, const Context& home, std::string_view reason) {
   if (reason.empty() || !home.is_captured()) return;
   throw DeviceError(concat(job.name, ": a call that ", reason,
                            " must wait for the GPU, so it cannot be captured in a CUDA graph"));
 }
 
-/// The stages of a call, and the contexts that they run on.
-class Pipeline {
- public:
-  Pipeline(const Job& job, const Execution& execution, Context& home, Device device)
-      : job_(job), execution_(execution), home_(home) {
-    if (device == home.device()) return;
-    workers_.push_back(open_remote_context(device, home.device(), execution.stream));
+std::vector<Array> prepare_results(const Job& job, const Execution& execution, Context& home) {
+  for (const Input& input : job.inputs) home.adopt(input.array);
+  std::vector<Array> results;
+  results.reserve(job.outputs.size());
+  for (const Output& output : job.outputs) {
+    results.push_back(prepare_result(job, output, execution, home));
   }
+  return results;
+}
 
-  void run(std::span<const Array> results) {
-    const bool observed = execution_.progress != nullptr;
-    const bool staged = needs_staging(job_, results, worker(0));
-    const Parts parts(job_.items, staged || observed
-                                      ? items_per_part(cost_of(job_), staged, observed)
-                                      : kMaxItemsPerPart);
-    const std::int64_t depth = std::min(workers_.empty() ? 1 : kPartsInFlight, parts.count());
-    std::vector<Stage> stages;
-    stages.reserve(static_cast<std::size_t>(depth));
-    while (std::ssize(stages) < depth) stages.emplace_back(job_, home_, worker(stages.size()));
-
-    for (std::int64_t next = 0; depth > 0 && next < parts.count() + depth; ++next) {
-      const auto slot = static_cast<std::size_t>(next % depth);
-      if (next >= depth) {
-        stages[slot].finish();
-        if (observed) report(worker(slot), parts.first_item(next - depth + 1));
-      }
-      if (next < parts.count()) stages[slot].start(parts, next, results);
-    }
-    if (observed && depth == 0) report(home_, 0);
+/// Each device takes a run of the parts.
+std::vector<Array> run_on_several(const Job& job, const Execution& execution, Context& home) {
+  /// So that the shares come near to what is meant.
+  constexpr std::int64_t kLeastPartsOfMember = 16;
+  const std::vector<Device>& devices = execution.device.several();
+  for (const Device device : devices) {
+    if (!has_backend(job, device.kind())) refuse_device(job.name, device);
   }
+  refuse_capture(job, home, "runs on several devices");
+  const Crew crew(job.name, execution, devices);
+  std::vector<Array> results = prepare_results(job, execution, home);
+  const Cost cost = cost_of(job);
+  const Parts parts(job.items, std::clamp<std::int64_t>(
+                                   product(job.items) / (kLeastPartsOfMember * crew.size()), 1,
+                                   items_per_part(cost, true, execution.progress != nullptr)));
+  const std::vector<std::int64_t> starts = crew.share_out(
+      parts.count(), [&](std::int64_t part) { return static_cast<double>(parts.first_item(part)); },
+      [&](DeviceKind kind) { return seconds_on(kind, cost, cpu::core_count()); });
 
- private:
-  Context& worker(std::size_t slot) {
-    if (workers_.empty()) return home_;
-    if (slot == workers_.size()) workers_.push_back(open_side_context(workers_[0]->device()));
-    return *workers_[slot];
-  }
-
-  void report(Context& context, std::int64_t items_done) const {
-    context.wait();
-    const std::int64_t total = product(job_.items);
-    const double share =
-        total > 0 ? static_cast<double>(items_done) / static_cast<double>(total) : 1;
-    if (!execution_.progress(share)) throw CancelledError(concat(job_.name, ": cancelled"));
-  }
-
-  const Job& job_;
-  const Execution& execution_;
-  Context& home_;
-  /// Empty if the work runs at home.
-  std::vector<std::unique_ptr<Context>> workers_;
-};
+  // By their first items, so that they are merged in order.
+  std::map<std::int64_t, std::vector<std::int64_t>> summaries;
+  std::mutex mutex;
+  Job shared = job;
+  shared.summary.merge = [&](std::span<const std::int64_t> values, std::int64_t first_item) {
+    const std::scoped_lock lock(mutex);
+    summaries[first_item].assign(values.begin(), values.end());
+  };
+  crew.run(std::vector<std::int64_t>(devices.size(), 1), [&](const Crew::Task& task) {
+    const std::unique_ptr<Context> own_home = open_context(home.device(), execution.stream);
+    const auto member = static_cast<std::size_t>(task.member);
+    Pipeline(shared, task.execution, *own_home, task.device)
+        .run(parts, starts[member], starts[member + 1], results);
+  });
+  for (const auto& [first_item, values] : summaries) job.summary.merge(values, first_item);
+  return results;
+}
 
 }  // namespace
 
 std::vector<Array> run(const Job& job, const Execution& execution) {
   const Device home_device = home_of(job);
   const std::unique_ptr<Context> home = open_context(home_device, execution.stream);
-  const Device device = choose_device(execution.device, home_device, [&] {
+  if (!execution.device.several().empty()) return run_on_several(job, execution, *home);
+  const Device device = choose_device(job.name, execution.device, home_device, [&] {
     return has_backend(job, DeviceKind::kCuda) && gpu_is_faster(cost_of(job), cpu::core_count());
   });
   if (!has_backend(job, device.kind())) refuse_device(job.name, device);
-  check_capture(job, execution, *home, device);
+  refuse_capture(job, *home, reason_to_wait(job, execution, device != home_device));
   Pipeline pipeline(job, execution, *home, device);
-  for (const Input& input : job.inputs) home->adopt(input.array);
-  std::vector<Array> results;
-  results.reserve(job.outputs.size());
-  for (const Output& output : job.outputs) {
-    results.push_back(prepare_result(job, output, execution, *home));
-  }
-  pipeline.run(results);
+  std::vector<Array> results = prepare_results(job, execution, *home);
+  const bool observed = execution.progress != nullptr;
+  const bool staged = pipeline.needs_staging(results);
+  const Parts parts(job.items, staged || observed ? items_per_part(cost_of(job), staged, observed)
+                                                  : kMaxItemsPerPart);
+  pipeline.run(parts, 0, parts.count(), results);
   return results;
 }
 
@@ -145,13 +132,20 @@ void require_one_device(std::string_view name, std::string_view first_name, cons
                            first.device(), " and ", second_name, " is on ", second.device()));
 }
 
-Device choose_device(const DeviceChoice& choice, Device home, FunctionRef<bool()> prefers_gpu) {
+Device one_device(std::string_view name, const DeviceChoice& choice, Device otherwise) {
+  if (choice.several().empty()) return choice.named().value_or(otherwise);
+  throw ArgumentError(
+      concat(name, ": device must be one device, but lists ", choice.several().size()));
+}
+
+Device choose_device(std::string_view name, const DeviceChoice& choice, Device home,
+                     FunctionRef<bool()> prefers_gpu) {
   // The costs come first, since looking for a GPU takes longer than a small job.
   if (choice.is_automatic() && home == Device::cpu() && prefers_gpu() &&
       !cuda::inventory().gpus.empty()) {
     return Device::cuda();
   }
-  return choice.named().value_or(home);
+  return one_device(name, choice, home);
 }
 
 void refuse_device(std::string_view name, Device device) {

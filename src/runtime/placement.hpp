@@ -20,8 +20,11 @@ std::vector<Array> run(const Job& job, const Execution& execution);
 void require_one_device(std::string_view name, std::string_view first_name, const Array& first,
                         std::string_view second_name, const Array& second);
 
+/// Both throw if several devices are listed.
+Device one_device(std::string_view name, const DeviceChoice& choice, Device otherwise);
 /// `prefers_gpu` is asked only for "auto" with inputs on the host.
-Device choose_device(const DeviceChoice& choice, Device home, FunctionRef<bool()> prefers_gpu);
+Device choose_device(std::string_view name, const DeviceChoice& choice, Device home,
+                     FunctionRef<bool()> prefers_gpu);
 
 [[noreturn]] void refuse_device(std::string_view name, Device device);
 

@@ -53,7 +53,9 @@ void Stage::start(const Parts& parts, std::int64_t index, std::span<const Array>
   for (std::size_t output = 0; output < results.size(); ++output) {
     if (is_usable(worker_, results[output], results[output].dtype())) continue;
     const Array destination = parts.of(results[output], index);
-    if (is_remote()) {
+    if (is_remote() && destination.device() == Device::cpu() && worker_.reaches(destination)) {
+      worker_.fetch_into(part.outputs[output], destination);
+    } else if (is_remote()) {
       deliveries_.push_back({worker_.fetch(part.outputs[output]), destination});
     } else {
       worker_.copy(part.outputs[output], destination);
@@ -64,7 +66,7 @@ void Stage::start(const Parts& parts, std::int64_t index, std::span<const Array>
 }
 
 void Stage::finish() {
-  if (deliveries_.empty() && summary_.size() == 0) return;
+  if (!is_remote() && summary_.size() == 0) return;
   worker_.wait();
   for (const Delivery& delivery : deliveries_) deliver(delivery.fetched, delivery.destination);
   deliveries_.clear();

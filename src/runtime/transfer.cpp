@@ -21,7 +21,7 @@ struct Route {
     }
     // A host array may still be being filled by work on the stream.
     target->wait();
-    const Parts parts(from.shape(), kStagedPartBytes / size_of(from.dtype()));
+    const Parts parts(from.shape(), staged_part_bytes() / size_of(from.dtype()));
     for (std::int64_t part = 0; part < parts.count(); ++part) {
       const Array on_host = source->fetch(parts.of(from, part));
       source->wait();

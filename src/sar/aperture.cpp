@@ -46,7 +46,8 @@ Band fit_band(std::span<const double> frequencies) {
   return {first, step, (above - below) / 2, std::max(highest - carrier, carrier - lowest), largest};
 }
 
-std::vector<Band> fit_bands(const Array& frequencies, std::int64_t samples, void* stream) {
+std::vector<Band> fit_bands(const Array& frequencies, std::int64_t samples,
+                            std::int64_t first_pulse, void* stream) {
   const bool is_shared = frequencies.rank() == 1 || frequencies.strides()[0] == 0;
   std::vector<Band> bands(is_shared ? 1 : frequencies.shape()[0]);
   const std::int64_t turn = ceil_div(kFrequenciesInTurn, samples);
@@ -68,21 +69,24 @@ std::vector<Band> fit_bands(const Array& frequencies, std::int64_t samples, void
     finite_on_host("frequencies", frequencies, "sample", stream);
     refuse("frequencies must be small enough to add up in float64");
   }
-  refuse("frequencies must be finite, but those of pulse ", bad - bands.begin(), " are not");
+  refuse("frequencies must be finite, but those of pulse ", first_pulse + (bad - bands.begin()),
+         " are not");
 }
 
 }  // namespace
 
 Aperture::Aperture(const Inputs& inputs)
-    : samples_(inputs.samples()), legs_(inputs.options.receivers ? 2 : 1) {
+    : place_(inputs.place()), samples_(inputs.samples()), legs_(inputs.options.receivers ? 2 : 1) {
   const BackprojectOptions& options = inputs.options;
   void* const stream = options.execution.stream;
-  antennas_[0] = finite_on_host("positions", inputs.positions, "pulse", stream);
-  antennas_[1] = options.receivers
-                     ? finite_on_host("receivers", *options.receivers, "pulse", stream)
-                     : antennas_[0];
-  references_ = finite_on_host("reference_ranges", inputs.reference_ranges, "pulse", stream);
-  if (inputs.phase_history.size() > 0) bands_ = fit_bands(inputs.frequencies, samples_, stream);
+  antennas_[0] = finite_on_host("positions", inputs.positions, "pulse", stream, place_.first);
+  antennas_[1] = options.receivers ? finite_on_host("receivers", *options.receivers, "pulse",
+                                                    stream, place_.first)
+                                   : antennas_[0];
+  references_ =
+      finite_on_host("reference_ranges", inputs.reference_ranges, "pulse", stream, place_.first);
+  if (inputs.phase_history.size() > 0)
+    bands_ = fit_bands(inputs.frequencies, samples_, place_.first, stream);
   if (options.window && inputs.weights() == nullptr) window_ = std::get<Window>(*options.window);
   if (const auto* const grid = std::get_if<Grid>(&inputs.pixels))
     origin_ = {grid->origin[0], grid->origin[1], grid->origin[2]};
@@ -129,7 +133,7 @@ Demands Aperture::look_at(const Scene& scene, const Extent& extent) {
     const double drift = per_interval * (depth * per_metre / 2 + 1 / length);
     if (drift > demands.drift) {
       demands.drift = drift;
-      demands.most_uneven_pulse = index;
+      demands.most_uneven_pulse = place_.first + index;
       demands.unevenness = band.unevenness;
     }
   }
@@ -152,7 +156,7 @@ Pulse Aperture::pulse(std::int64_t index, const Resolution& resolution) const {
       .middle_cell = middle_cell,
       .first_frequency = band.first,
       .frequency_step = band.step,
-      .weight = window_ ? weight_of(*window_, index, references_.size()) : 1};
+      .weight = window_ ? weight_of(*window_, place_.first + index, place_.total) : 1};
 }
 
 }  // namespace numkiln::sar

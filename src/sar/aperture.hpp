@@ -73,6 +73,7 @@ class Aperture {
   [[nodiscard]] Pulse pulse(std::int64_t index, const Resolution& resolution) const;
 
  private:
+  PulsePlace place_;
   std::int64_t samples_;
   int legs_;
   std::optional<Window> window_;

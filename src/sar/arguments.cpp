@@ -150,14 +150,14 @@ Array on_host(const Array& array, void* stream) {
       .bring(array, DType::kFloat64);
 }
 
-Array finite_on_host(std::string_view name, const Array& array, std::string_view item,
-                     void* stream) {
+Array finite_on_host(std::string_view name, const Array& array, std::string_view item, void* stream,
+                     std::int64_t first) {
   Array host = on_host(array, stream);
   const std::span values(host.data<double>(), host.size());
   const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
   if (bad == values.end()) return host;
   refuse(name, " must be finite, but has ", *bad, " for ", item, " ",
-         (bad - values.begin()) / (host.size() / host.shape()[0]));
+         first + (bad - values.begin()) / (host.size() / host.shape()[0]));
 }
 
 }  // namespace numkiln::sar

@@ -18,6 +18,12 @@ template <class... Pieces>
   throw ArgumentError(concat(kFunction, ": ", rule...));
 }
 
+/// Where some pulses lie among those of an image, which windows and messages count by.
+struct PulsePlace {
+  std::int64_t first;
+  std::int64_t total;
+};
+
 struct Inputs {
   const Array& phase_history;
   const Array& frequencies;
@@ -25,7 +31,10 @@ struct Inputs {
   const Array& reference_ranges;
   const Pixels& pixels;
   const BackprojectOptions& options;
+  /// Without it, these are all the pulses.
+  std::optional<PulsePlace> among{};
 
+  [[nodiscard]] PulsePlace place() const { return among.value_or(PulsePlace{0, pulses()}); }
   [[nodiscard]] std::int64_t pulses() const { return phase_history.shape()[0]; }
   [[nodiscard]] std::int64_t samples() const { return phase_history.shape()[1]; }
   /// Null unless the window is an array.
@@ -46,8 +55,8 @@ Image check_arguments(const Inputs& inputs);
 /// The elements of a real array as contiguous float64 on the CPU.
 Array on_host(const Array& array, void* stream);
 
-/// The same, unless one is not finite. `item` is what the first axis counts.
-Array finite_on_host(std::string_view name, const Array& array, std::string_view item,
-                     void* stream);
+/// The same, unless one is not finite. `item` is what the first axis counts, from `first`.
+Array finite_on_host(std::string_view name, const Array& array, std::string_view item, void* stream,
+                     std::int64_t first = 0);
 
 }  // namespace numkiln::sar

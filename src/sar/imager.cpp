@@ -63,10 +63,26 @@ Imager::Imager(const Inputs& inputs, const Aperture& aperture, const Plan& plan,
 
 void Imager::add_pulses(const Scene& scene, const Array& sums) {
   const std::int64_t pulses = inputs_.pulses();
+  const Device device = errand_.worker().device();
+  const Execution silent;
+  std::optional<runtime::Errand> courier;
+  if (inputs_.phase_history.device() == Device::cpu() && device != Device::cpu() &&
+      pulses > plan_.pulses_in_block) {
+    courier.emplace(kFunction, silent, Device::cpu(), device);
+  }
   std::int64_t checked = 0;
+  Block block{};
   for (std::int64_t first = 0; first < pulses; first += plan_.pulses_in_block) {
     const std::int64_t end = std::min(first + plan_.pulses_in_block, pulses);
-    const Block block = bring_block(first, end);
+    if (courier && first > 0) {
+      // This block travels while the one before it is projected.
+      Block next = bring_block(*courier, first, end);
+      courier->worker().wait();
+      errand_.worker().wait();
+      block = std::move(next);
+    } else {
+      block = bring_block(errand_, first, end);
+    }
     compress(block);
     const Projection work{.scene = scene,
                           .tiling = {},
@@ -87,17 +103,23 @@ void Imager::add_pulses(const Scene& scene, const Array& sums) {
   }
 }
 
-Imager::Block Imager::bring_block(std::int64_t first, std::int64_t end) const {
+Imager::Block Imager::bring_block(const runtime::Errand& errand, std::int64_t first,
+                                  std::int64_t end) const {
   const Array pulses = Array::empty(DType::kFloat64, {end - first, sizeof(Pulse) / sizeof(double)});
   for (std::int64_t index = first; index < end; ++index)
     static_cast<Pulse*>(pulses.mutable_data())[index - first] =
         aperture_.pulse(index, plan_.resolution);
+  const auto rows_of = [&](const Array& plane) {
+    const Array rows = slice(plane, 0, first, end);
+    if (plane.device() == Device::cpu()) return bring_plane(errand, rows);
+    // Only the worker's queue follows what has written it.
+    return bring_plane(errand_, rows);
+  };
   const Array& history = inputs_.phase_history;
-  return {first, errand_.bring(pulses, DType::kFloat64),
-          errand_.bring(slice(history, 0, first, end),
-                        promote(as_inexact(history.dtype()), DType::kComplex64)),
-          bring_plane(errand_, slice(frequencies_, 0, first, end)),
-          bring_plane(errand_, slice(weights_, 0, first, end))};
+  return {first, errand.bring(pulses, DType::kFloat64),
+          errand.bring(slice(history, 0, first, end),
+                       promote(as_inexact(history.dtype()), DType::kComplex64)),
+          rows_of(frequencies_), rows_of(weights_)};
 }
 
 Compression Imager::compression_of(const Block& block, std::int64_t begin, std::int64_t end) const {
@@ -140,7 +162,7 @@ void Imager::check_samples(std::int64_t first, std::int64_t end) const {
   for (std::int64_t index = first; index < end; ++index) {
     if (std::isfinite(magnitudes.data<double>()[index - first])) continue;
     refuse(inputs_.weights() != nullptr ? "phase_history times window" : "phase_history",
-           " must be finite, but is not in pulse ", index);
+           " must be finite, but is not in pulse ", inputs_.place().first + index);
   }
 }
 

@@ -25,7 +25,8 @@ class Imager {
     Array weights;
   };
 
-  [[nodiscard]] Block bring_block(std::int64_t first, std::int64_t end) const;
+  [[nodiscard]] Block bring_block(const runtime::Errand& errand, std::int64_t first,
+                                  std::int64_t end) const;
   /// For the block's pulses from `begin` up to `end`.
   [[nodiscard]] Compression compression_of(const Block& block, std::int64_t begin,
                                            std::int64_t end) const;

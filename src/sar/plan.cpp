@@ -1,6 +1,7 @@
 #include "sar/plan.hpp"
 
 #include "core/arithmetic.hpp"
+#include "runtime/memory_limit.hpp"
 #include "sar/cuda/arguments.hpp"
 #include "sar/polynomials.hpp"
 
@@ -215,7 +216,9 @@ Plan plan_for_gpu(const Problem& problem) {
   // A thread adds up a block in float32, and equal terms round alike.
   const auto pulses =
       static_cast<std::int64_t>(std::min(2 * kSummingShare * tolerance / kFloatError, 1024.0));
-  choose_blocks(problem, {pulses, kMostCells, 128 * kMiB, kWarpsInBlock}, plan);
+  constexpr std::int64_t kLargestCell = 32;
+  const std::int64_t scratch = runtime::scratch_bytes(kMostCells * kLargestCell);
+  choose_blocks(problem, {pulses, scratch / kLargestCell, scratch, kWarpsInBlock}, plan);
   plan.is_in_radians = suits_radians(problem, plan);
   return plan;
 }

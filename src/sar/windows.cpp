@@ -11,6 +11,8 @@
 namespace numkiln::sar {
 namespace {
 
+constexpr std::array<std::string_view, 3> kNames{"hann", "hamming", "taylor"};
+
 constexpr int kLevelSidelobes = 4;
 constexpr double kSidelobeDecibels = 30;
 
@@ -42,9 +44,10 @@ double taylor_at(double place) {
 }  // namespace
 
 Window parse_window(std::string_view name) {
-  return parse_name<Window>(kFunction, "window", name,
-                            std::array<std::string_view, 3>{"hann", "hamming", "taylor"});
+  return parse_name<Window>(kFunction, "window", name, kNames);
 }
+
+std::string_view name_of(Window window) { return kNames.at(static_cast<std::size_t>(window)); }
 
 double weight_of(Window window, std::int64_t index, std::int64_t count) {
   if (count == 1) return 1;

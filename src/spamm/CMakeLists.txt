@@ -1,6 +1,9 @@
 target_sources(numkiln_private PRIVATE
   arguments.cpp
   arithmetic.cpp
+  cluster/exchange.cpp
+  cluster/front.cpp
+  cluster/product.cpp
   conversions.cpp
   cpu/combine.cpp
   cpu/discs.cpp
@@ -11,6 +14,7 @@ target_sources(numkiln_private PRIVATE
   cuda/multiply.cpp
   cuda/passes.cpp
   density.cpp
+  excerpt.cpp
   generators.cpp
   hilbert_sort.cpp
   iterations/attempts.cpp
@@ -23,6 +27,7 @@ target_sources(numkiln_private PRIVATE
   outputs.cpp
   pattern.cpp
   plan.cpp
+  portions.cpp
   product.cpp
   spamm.cpp
   spatial_order.cpp

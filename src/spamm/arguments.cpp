@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "core/dtypes.hpp"
-#include "runtime/cost_model.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "spamm/arithmetic.hpp"
 #include "spamm/conversions.hpp"
@@ -17,6 +16,12 @@ const Shape& shape_of(const AnyMatrix& matrix) {
 const Array& values_of(const AnyMatrix& matrix) {
   const auto* const dense = std::get_if<Array>(&matrix);
   return dense != nullptr ? *dense : Access::of(std::get<TileMatrix>(matrix)).values;
+}
+
+double tiles_of(const AnyMatrix& matrix) {
+  const Shape& shape = shape_of(matrix);
+  return static_cast<double>(is_dense(matrix) ? tiles_along(shape[0]) * tiles_along(shape[1])
+                                              : values_of(matrix).shape()[0]);
 }
 
 void require_real_matrix(std::string_view function, std::string_view name, const Shape& shape,
@@ -73,10 +78,14 @@ Array deliver_dense(runtime::Errand& errand, const Matrix& matrix,
   return errand.finish()[0];
 }
 
-bool gpu_is_faster(double products, double tiles, DType dtype) {
+runtime::Cost cost_of(double products, double tiles, DType dtype) {
   const double flops = products * 2 * kTile * kTileSize;
   const double bytes = tiles * kTileSize * static_cast<double>(size_of(dtype));
-  return runtime::gpu_is_faster({1, flops, bytes}, cpu::core_count());
+  return {1, flops, bytes};
+}
+
+bool gpu_is_faster(double products, double tiles, DType dtype) {
+  return runtime::gpu_is_faster(cost_of(products, tiles, dtype), cpu::core_count());
 }
 
 bool gpu_iterates_faster(const Shape& shape, DType dtype) {

@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include "numkiln/cluster.hpp"
+#include "runtime/cost_model.hpp"
 #include "spamm/front.hpp"
 #include "spamm/matrix.hpp"
 
@@ -14,12 +16,17 @@ struct Access {
   static TileMatrix make(Matrix matrix) {
     return TileMatrix(std::make_shared<const Matrix>(std::move(matrix)));
   }
+  static mpi::TileMatrix share(const mpi::Communicator& communicator, const TileMatrix& own) {
+    return {communicator, own};
+  }
 };
 
 const Shape& shape_of(const AnyMatrix& matrix);
 /// An array with its type and device.
 const Array& values_of(const AnyMatrix& matrix);
 inline bool is_dense(const AnyMatrix& matrix) { return std::holds_alternative<Array>(matrix); }
+/// Those that it stores, or would.
+double tiles_of(const AnyMatrix& matrix);
 
 void require_real_matrix(std::string_view function, std::string_view name, const Shape& shape,
                          DType dtype);
@@ -38,7 +45,10 @@ TileMatrix deliver_packed(std::string_view function, const runtime::Errand& erra
 Array deliver_dense(runtime::Errand& errand, const Matrix& matrix,
                     const std::optional<Array>& out = {});
 
-/// For "auto": whether so many tile products end sooner on a GPU, if so many tiles travel.
+/// Of so many tile products, if so many tiles travel.
+runtime::Cost cost_of(double products, double tiles, DType dtype);
+
+/// For "auto": whether those end sooner on a GPU.
 bool gpu_is_faster(double products, double tiles, DType dtype);
 
 /// The same for the iterations on a matrix of this shape.

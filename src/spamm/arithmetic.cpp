@@ -3,6 +3,8 @@
 #include <limits>
 #include <numeric>
 
+#include "spamm/cluster/exchange.hpp"
+
 namespace numkiln::tiled {
 namespace {
 
@@ -11,9 +13,10 @@ Shape shape_of(const Summand& summand) {
   return summand.reading == Reading::kTransposed ? Shape{shape[1], shape[0]} : shape;
 }
 
-Pattern pattern_of_sum(std::initializer_list<Summand> summands, double shift) {
+Pattern pattern_of_sum(std::initializer_list<Summand> summands, double shift, const Ranks& ranks) {
   const Int64 rows = shape_of(*summands.begin())[0];
-  std::vector<Block> blocks = shift != 0 ? diagonal_blocks(rows) : std::vector<Block>{};
+  const Strips own = Strips::own(ranks, rows);
+  std::vector<Block> blocks = shift != 0 ? diagonal_blocks(rows, own) : std::vector<Block>{};
   const auto add = [&](const std::vector<Block>& more) {
     blocks.insert(blocks.end(), more.begin(), more.end());
   };
@@ -21,15 +24,16 @@ Pattern pattern_of_sum(std::initializer_list<Summand> summands, double shift) {
     if (reading != Reading::kTransposed) add(matrix.pattern->blocks);
     if (reading != Reading::kPlain) add(transposed(matrix.pattern->blocks));
   }
+  std::erase_if(blocks, [&](const Block& block) { return !own.holds(block.row); });
   return lay_out(rows, std::move(blocks));
 }
 
 /// `make` is `allocate_matrix` or `index_only`.
 Matrix add_up(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift,
-              decltype(&allocate_matrix) make) {
+              const Ranks& ranks, decltype(&allocate_matrix) make) {
   const Summand& first = *summands.begin();
   Matrix target =
-      make(errand, first.matrix.dtype(), shape_of(first), pattern_of_sum(summands, shift));
+      make(errand, first.matrix.dtype(), shape_of(first), pattern_of_sum(summands, shift, ranks));
   Combination combination{};
   for (const auto& [matrix, factor, reading] : summands) {
     // Without blocks, a term would pass for a dense one.
@@ -41,33 +45,44 @@ Matrix add_up(const runtime::Errand& errand, std::initializer_list<Summand> summ
   return Measurement(errand, std::move(target), combination).finish(errand);
 }
 
-/// The centres, and then the radii if they are asked for.
+/// Of this rank's rows: the centres, and then the radii if they are asked for.
 std::vector<double> read_discs(const runtime::Errand& errand, const Matrix& matrix,
-                               bool with_radii) {
-  const Int64 order = matrix.shape[0];
-  const Records<double> numbers(errand.worker(), with_radii ? 2 * order : order);
-  const Discs discs{matrix.operand(), numbers.data(),
-                    with_radii ? numbers.data() + order : nullptr};
+                               const Ranks& ranks, bool with_radii) {
+  const auto [first, end] = Strips::own(ranks, matrix.shape[0]).rows_within(matrix.shape[0]);
+  const Int64 rows = end - first;
+  const Int64 count = with_radii ? 2 * rows : rows;
+  if (matrix.blocks.count() == 0) return std::vector<double>(count);
+  const Records<double> numbers(errand.worker(), count);
+  const Discs discs{matrix.operand(), first, rows, numbers.data(),
+                    with_radii ? numbers.data() + rows : nullptr};
   errand.run([&](auto& context) { find_discs(context, matrix.dtype(), discs); });
   return numbers.read(errand.worker());
 }
 
 }  // namespace
 
-Matrix sum(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift) {
-  return add_up(errand, summands, shift, allocate_matrix);
+Matrix sum(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift,
+           const Ranks& ranks) {
+  const Summand& first = *summands.begin();
+  if (ranks.is_alone() || first.reading == Reading::kPlain)
+    return add_up(errand, summands, shift, ranks, allocate_matrix);
+  const Matrix others = columns_of_others(errand, first.matrix, ranks);
+  return add_up(errand, {first, {others, first.factor, Reading::kTransposed}}, shift, ranks,
+                allocate_matrix);
 }
 
-double norm_of_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands) {
-  return add_up(errand, summands, 0, index_only).pattern->norm();
+double norm_of_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands,
+                   const Ranks& ranks) {
+  return whole_norm(ranks, add_up(errand, summands, 0, ranks, index_only).pattern->norm());
 }
 
-Truncated truncate(const runtime::Errand& errand, const Matrix& matrix, double tolerance) {
+Truncated truncate(const runtime::Errand& errand, const Matrix& matrix, double tolerance,
+                   const Ranks& ranks) {
   if (tolerance == 0) return {matrix, 0};
   const Records<double> norms = matrix.norms.fetch(errand.worker());
   auto pattern = std::make_shared<Pattern>(*matrix.pattern);
   errand.worker().wait();
-  Truncated truncated{matrix, drop_small_tiles(pattern->blocks, norms.span(), tolerance)};
+  Truncated truncated{matrix, drop_small_tiles(pattern->blocks, norms.span(), tolerance, ranks)};
   truncated.matrix.blocks = {errand, pattern->blocks};
   truncated.matrix.pattern = std::move(pattern);
   return truncated;
@@ -79,22 +94,23 @@ Matrix compact(const runtime::Errand& errand, const Matrix& matrix) {
   return absent * kTilesForOneAbsent > matrix.traits.tiles ? sum(errand, {{matrix}}) : matrix;
 }
 
-double trace(const runtime::Errand& errand, const Matrix& matrix) {
-  if (matrix.blocks.count() == 0) return 0;
-  const std::vector<double> diagonal = read_discs(errand, matrix, false);
-  return static_cast<double>(std::accumulate(diagonal.begin(), diagonal.end(), 0.0L));
+double trace(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks) {
+  const std::vector<double> diagonal = read_discs(errand, matrix, ranks, false);
+  return ranks.sum(static_cast<double>(std::accumulate(diagonal.begin(), diagonal.end(), 0.0L)));
 }
 
-Interval spectral_bounds(const runtime::Errand& errand, const Matrix& matrix) {
-  if (matrix.blocks.count() == 0) return {};
-  const std::vector<double> discs = read_discs(errand, matrix, true);
-  const std::size_t order = discs.size() / 2;
-  Interval bounds{discs[0], discs[0]};
-  for (std::size_t row = 0; row < order; ++row) {
-    bounds.low = std::min(bounds.low, discs[row] - discs[order + row]);
-    bounds.high = std::max(bounds.high, discs[row] + discs[order + row]);
-  }
-  const double norm = matrix.pattern->norm();
+Interval spectral_bounds(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const auto hull = [](const Interval& left, const Interval& right) {
+    return Interval{std::min(left.low, right.low), std::max(left.high, right.high)};
+  };
+  const std::vector<double> discs = read_discs(errand, matrix, ranks, true);
+  const std::size_t rows = discs.size() / 2;
+  Interval bounds{kInfinity, -kInfinity};
+  for (std::size_t row = 0; row < rows; ++row)
+    bounds = hull(bounds, {discs[row] - discs[rows + row], discs[row] + discs[rows + row]});
+  bounds = ranks.reduce(bounds, hull);
+  const double norm = whole_norm(ranks, matrix.pattern->norm());
   return {std::max(bounds.low, -norm), std::min(bounds.high, norm)};
 }
 

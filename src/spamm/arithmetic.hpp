@@ -1,6 +1,7 @@
 #pragma once
 
 // All but the product. Matrices have patterns, share a type, and are on the worker of the errand.
+// With `ranks`, each has its own strips of every matrix, and numbers are of the whole.
 
 #include <span>
 
@@ -15,12 +16,14 @@ struct Summand {
   Reading reading = Reading::kPlain;
 };
 
-/// The sum of one or two matrices and `shift` times the identity.
-Matrix sum(const runtime::Errand& errand, std::initializer_list<Summand> summands,
-           double shift = 0);
+/// The sum of one or two matrices and `shift` times the identity. With other ranks, only a single
+/// summand can be transposed or mirrored.
+Matrix sum(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift = 0,
+           const Ranks& ranks = Ranks::alone());
 
 /// Its Frobenius norm, without storing it.
-double norm_of_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands);
+double norm_of_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands,
+                   const Ranks& ranks);
 
 struct Truncated {
   Matrix matrix;
@@ -29,15 +32,16 @@ struct Truncated {
 };
 
 /// Marks the smallest tiles absent, and leaves them where they are.
-Truncated truncate(const runtime::Errand& errand, const Matrix& matrix, double tolerance);
+Truncated truncate(const runtime::Errand& errand, const Matrix& matrix, double tolerance,
+                   const Ranks& ranks = Ranks::alone());
 
 /// Gives back the memory of absent tiles, if there are many.
 Matrix compact(const runtime::Errand& errand, const Matrix& matrix);
 
 /// Of a square matrix.
-double trace(const runtime::Errand& errand, const Matrix& matrix);
+double trace(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks);
 
 /// Of a square matrix: Gershgorin's, or the Frobenius norm where that is tighter.
-Interval spectral_bounds(const runtime::Errand& errand, const Matrix& matrix);
+Interval spectral_bounds(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks);
 
 }  // namespace numkiln::tiled

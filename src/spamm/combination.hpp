@@ -89,11 +89,14 @@ struct Combination {
 inline constexpr double kSafeSquares = 0x1p900;
 inline constexpr double kRescue = 0x1p600;
 
-/// Gershgorin's discs of a square matrix.
+/// Gershgorin's discs of some rows of a square matrix.
 struct Discs {
   static constexpr const char* kTypeName = "numkiln::tiled::Discs";
 
   Operand matrix;
+  /// The first is that of a strip.
+  Int64 first_row;
+  Int64 rows;
   /// The diagonal.
   double* centres;
   /// For each row, the sum of its other magnitudes. It may be null.

@@ -49,20 +49,30 @@ DType check_inputs(std::string_view function, std::initializer_list<Input> input
   return as_inexact(dtype);
 }
 
+/// An estimate: those alive at once, which fill in beyond the input.
+double bytes_of_iterates(const AnyMatrix& input, DType dtype) {
+  constexpr double kIterates = 16;
+  constexpr double kFill = 4;
+  const auto across = static_cast<double>(tiles_along(shape_of(input)[0]));
+  return cost_of(0, kIterates * std::min(kFill * tiles_of(input), across * across), dtype)
+      .bytes_per_item;
+}
+
 /// The errand and the algebra of one call.
 class Workshop {
  public:
   Workshop(std::string_view function, const AnyMatrix& first, DType dtype,
-           const Execution& execution)
+           const Execution& execution, const Ranks& ranks)
       : function_(function),
         dtype_(dtype),
         home_(values_of(first).device()),
-        stream_(execution.stream),
-        errand_(
-            function, execution, home_,
-            runtime::choose_device(execution.device, home_,
-                                   [&] { return gpu_iterates_faster(shape_of(first), dtype); })),
-        algebra_(errand_, dtype, shape_of(first)[0]) {}
+        quiet_{.stream = execution.stream},
+        workers_(runtime::choose_workers(
+            function, execution.device, home_,
+            [&] { return gpu_iterates_faster(shape_of(first), dtype); },
+            [&] { return ranks.is_alone() ? bytes_of_iterates(first, dtype) : 0; })),
+        errand_(function, execution, home_, workers_.device),
+        algebra_(errand_, dtype, shape_of(first)[0], ranks, workers_.hire(function, quiet_)) {}
 
   Algebra& algebra() { return algebra_; }
 
@@ -75,14 +85,16 @@ class Workshop {
     errand_.report(1);
     const Matrix& matrix = TileAlgebra::unwrap(result);
     if (as_dense) return deliver_dense(errand_, matrix);
-    return deliver_packed(function_, errand_, matrix, home_, stream_);
+    return deliver_packed(function_, errand_, matrix, home_, quiet_.stream);
   }
 
  private:
   std::string_view function_;
   DType dtype_;
   Device home_;
-  void* stream_;
+  /// For a crew, since progress counts iterations.
+  Execution quiet_;
+  runtime::Workers workers_;
   runtime::Errand errand_;
   TileAlgebra algebra_;
 };
@@ -102,11 +114,12 @@ DensityResult<Form> density_as(const Form& h, const std::optional<AnyMatrix>& s,
 
 }  // namespace
 
-InverseSqrtResult<AnyMatrix> inverse_sqrt_of(const AnyMatrix& s,
-                                             const InverseSqrtOptions& options) {
+InverseSqrtResult<AnyMatrix> inverse_sqrt_of(const AnyMatrix& s, const InverseSqrtOptions& options,
+                                             const Ranks& ranks) {
   constexpr std::string_view kName = "inverse_sqrt";
   const Input overlap{"s", &s};
-  Workshop workshop(kName, s, check_inputs(kName, {overlap}, options.tolerance), options.execution);
+  Workshop workshop(kName, s, check_inputs(kName, {overlap}, options.tolerance), options.execution,
+                    ranks);
   const auto [z, report] =
       find_inverse_sqrt(workshop.algebra(), workshop.bring(overlap), options.tolerance);
   return {workshop.deliver(z, is_dense(s)), report};
@@ -114,7 +127,7 @@ InverseSqrtResult<AnyMatrix> inverse_sqrt_of(const AnyMatrix& s,
 
 DensityResult<AnyMatrix> density_of(const AnyMatrix& h, const std::optional<AnyMatrix>& s,
                                     const std::optional<AnyMatrix>& z,
-                                    const DensityOptions& options) {
+                                    const DensityOptions& options, const Ranks& ranks) {
   constexpr std::string_view kName = "density_matrix";
   const Input hamiltonian{"h", &h};
   const Input overlap{"s", s ? &*s : nullptr};
@@ -125,7 +138,7 @@ DensityResult<AnyMatrix> density_of(const AnyMatrix& h, const std::optional<AnyM
     throw ArgumentError(concat(kName, ": occupied must be given as a number of orbitals from 0 to ",
                                shape_of(h)[0], ", but is ", options.occupied));
   }
-  Workshop workshop(kName, h, dtype, options.execution);
+  Workshop workshop(kName, h, dtype, options.execution, ranks);
   const auto [p, report] = find_density(
       workshop.algebra(), {workshop.bring(hamiltonian), workshop.bring(overlap),
                            workshop.bring(factor), options.occupied, options.tolerance});

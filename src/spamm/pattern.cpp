@@ -42,6 +42,11 @@ Int64 count_present(std::span<const Block> blocks) {
   return count;
 }
 
+void require_countable(Int64 tiles) {
+  if (tiles <= std::numeric_limits<int>::max()) return;
+  throw OutOfMemoryError(concat("a matrix of ", tiles, " tiles is larger than any memory"));
+}
+
 double Pattern::norm() const { return root_sum_square(blocks, &Block::norm); }
 
 Pattern lay_out(Int64 rows, std::vector<Block> blocks) {
@@ -66,10 +71,7 @@ Pattern lay_out(Int64 rows, std::vector<Block> blocks) {
     block.stored = block.present;
     pattern.stored_tiles += count_tiles(block.stored);
   }
-  if (pattern.stored_tiles > std::numeric_limits<int>::max()) {
-    throw OutOfMemoryError(
-        concat("a matrix of ", pattern.stored_tiles, " tiles is larger than any memory"));
-  }
+  require_countable(pattern.stored_tiles);
   return pattern;
 }
 
@@ -82,10 +84,10 @@ std::vector<Block> transposed(std::span<const Block> blocks) {
   return turned;
 }
 
-std::vector<Block> diagonal_blocks(Int64 order) {
+std::vector<Block> diagonal_blocks(Int64 order, Strips strips) {
   constexpr unsigned kDiagonal = 0x8421;
   std::vector<Block> blocks;
-  for (Int64 strip = 0; strip < blocks_along(order); ++strip) {
+  for (Int64 strip = strips.first; strip < strips.end; ++strip) {
     Block block = whole_block(order, order, strip * (blocks_along(order) + 1));
     block.present &= kDiagonal;
     blocks.push_back(block);
@@ -93,11 +95,13 @@ std::vector<Block> diagonal_blocks(Int64 order) {
   return blocks;
 }
 
-double drop_small_tiles(std::span<Block> blocks, std::span<const double> norms, double tolerance) {
+double drop_small_tiles(std::span<Block> blocks, std::span<const double> norms, double tolerance,
+                        const Ranks& ranks) {
   // A histogram takes the place of a sort: 64 bins to an octave, downwards from the tolerance.
   constexpr int kBins = 2048;
   constexpr int kBinShift = std::numeric_limits<double>::digits - 1 - 6;
-  const double unit = std::min(tolerance, 2 * root_sum_square(blocks, &Block::norm));
+  const double unit =
+      std::min(tolerance, 2 * whole_norm(ranks, root_sum_square(blocks, &Block::norm)));
   const auto bin_of = [&](double norm) {
     const Int64 below =
         (std::bit_cast<Int64>(unit) >> kBinShift) - (std::bit_cast<Int64>(norm) >> kBinShift);
@@ -111,6 +115,7 @@ double drop_small_tiles(std::span<Block> blocks, std::span<const double> norms, 
       continue;
     squares[bin] += (norms[at] / unit) * (norms[at] / unit);
   }
+  ranks.reduce_each(std::span<double>(squares), std::plus{});
   int first_kept = 0;
   double dropped = 0;
   while (first_kept < kBins && (dropped + squares[first_kept]) * kRoundingRoom <= 1) {

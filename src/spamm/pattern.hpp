@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "spamm/tiles.hpp"
+#include "spamm/strips.hpp"
 
 namespace numkiln::tiled {
 
@@ -25,6 +25,9 @@ struct Pattern {
 
 Int64 count_present(std::span<const Block> blocks);
 
+/// Throws unless a Block can place so many tiles.
+void require_countable(Int64 tiles);
+
 /// A pattern with room for the present tiles of `blocks`, which may come in any order and repeat.
 Pattern lay_out(Int64 rows, std::vector<Block> blocks);
 
@@ -32,10 +35,11 @@ Pattern lay_out(Int64 rows, std::vector<Block> blocks);
 std::vector<Block> transposed(std::span<const Block> blocks);
 
 /// Those of the identity.
-std::vector<Block> diagonal_blocks(Int64 order);
+std::vector<Block> diagonal_blocks(Int64 order, Strips strips);
 
 /// Marks the smallest tiles absent, as long as together they have a norm of at most `tolerance`,
-/// and returns that norm. Tiles of nearly equal norm share their fate.
-double drop_small_tiles(std::span<Block> blocks, std::span<const double> norms, double tolerance);
+/// and returns that norm. Tiles of nearly equal norm share their fate, on all ranks.
+double drop_small_tiles(std::span<Block> blocks, std::span<const double> norms, double tolerance,
+                        const Ranks& ranks = Ranks::alone());
 
 }  // namespace numkiln::tiled

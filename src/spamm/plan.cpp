@@ -14,19 +14,19 @@ constexpr Int64 kLeastSampledOutputs = 1000;
 
 Plan survey_outputs(const runtime::Errand& errand, const Index& a, const Index& b,
                     const Records<Output>& outputs, double rest, const Rule& rule,
-                    const Extent& extent) {
+                    const Extent& extent, const Ranks& ranks) {
   Plan plan{outputs};
   const auto tally = [&](const Bracket& bracket, Int64 stride) {
-    if (outputs.count() == 0) return Tally{};
+    if (outputs.count() == 0) return ranks.reduce(Tally{}, add_tallies);
     const Planning planning{a, b, outputs.data(), ceil_div(outputs.count(), stride), stride};
     const Tally found =
         errand.run([&](auto& context) { return survey(context, planning, bracket); });
     plan.room_for_steps = found.steps;
-    return found;
+    return ranks.reduce(found, add_tallies);
   };
-  const Int64 stride = outputs.count() >= kLeastSampledOutputs ? kSampleStride : 1;
+  const Int64 stride = ranks.largest(outputs.count()) >= kLeastSampledOutputs ? kSampleStride : 1;
   cpu::with_default_arithmetic(
-      [&] { plan.report = find_threshold(rule, extent, rest, stride, tally); });
+      [&] { plan.report = find_threshold(rule, extent, whole_norm(ranks, rest), stride, tally); });
   return plan;
 }
 

@@ -17,10 +17,10 @@ struct Plan {
   SpammReport report{};
 };
 
-/// Finds the threshold and the report. `rest` is as in Candidates.
+/// Finds the threshold and the report. `rest` is as in Candidates. Other ranks have other rows.
 Plan survey_outputs(const runtime::Errand& errand, const Index& a, const Index& b,
                     const Records<Output>& outputs, double rest, const Rule& rule,
-                    const Extent& extent);
+                    const Extent& extent, const Ranks& ranks = Ranks::alone());
 
 void list_steps(const runtime::Errand& errand, const Index& a, const Index& b, Plan& plan);
 

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.hpp"
 #include "runtime/cpu/thread_pool.hpp"
+#include "spamm/portions.hpp"
 
 namespace numkiln::tiled {
 namespace {
@@ -24,13 +25,14 @@ Extent extent_of(const Matrix& a, const Matrix& b) {
 }
 
 Plan survey_packed(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
-                   const Rule& rule, Region::Part part) {
+                   const Rule& rule, Region::Part part, const Ranks& ranks) {
   const Extent extent = extent_of(a, b);
-  const Candidates candidates =
-      reachable_outputs(*a.pattern, *b.pattern, Region::all_of(a.shape[0], b.shape[1], part),
-                        cutoff_for(rule, extent));
+  const Strips own = Strips::own(ranks, a.shape[0]);
+  const Candidates candidates = reachable_outputs(
+      *a.pattern, *b.pattern, {own.first, own.end, 0, blocks_along(b.shape[1]), part},
+      cutoff_for(rule, extent));
   return survey_outputs(errand, a.index(), b.index(), {errand, candidates.outputs}, candidates.rest,
-                        rule, extent);
+                        rule, extent, ranks);
 }
 
 void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, const Matrix& b,
@@ -54,12 +56,19 @@ void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, c
   }
 }
 
-Matrix multiply_packed(const runtime::Errand& errand, const Matrix& a, const Matrix& b, Plan& plan,
-                       Progress progress) {
+Matrix allocate_product(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
+                        Plan& plan) {
   list_steps(errand, a.index(), b.index(), plan);
-  Matrix c = allocate_matrix(errand, a.dtype(), {a.shape[0], b.shape[1]},
-                             place_outputs(errand, a.shape[0], plan));
-  execute(errand, plan, a, b, tiles_in(c.values, c.shape), progress);
+  return allocate_matrix(errand, a.dtype(), {a.shape[0], b.shape[1]},
+                         place_outputs(errand, a.shape[0], plan));
+}
+
+Matrix multiply_packed(const runtime::Errand& errand, const Matrix& a, const Matrix& b, Plan& plan,
+                       Progress progress, const std::optional<runtime::Crew>& crew) {
+  Matrix c = allocate_product(errand, a, b, plan);
+  const Tiles tiles = tiles_in(c.values, c.shape);
+  crew ? execute_on(*crew, errand, plan, a, b, tiles)
+       : execute(errand, plan, a, b, tiles, progress);
   return c;
 }
 

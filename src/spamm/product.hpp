@@ -2,6 +2,7 @@
 
 // Plans and executes the product of two matrices of one type on the worker of an errand.
 
+#include "runtime/crew.hpp"
 #include "spamm/matrix.hpp"
 #include "spamm/plan.hpp"
 
@@ -9,9 +10,11 @@ namespace numkiln::tiled {
 
 Extent extent_of(const Matrix& a, const Matrix& b);
 
-/// For matrices with patterns: the report, and the outputs that the norms reach.
+/// For matrices with patterns: the report, and the outputs that the norms reach in this rank's
+/// strips.
 Plan survey_packed(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
-                   const Rule& rule, Region::Part part = Region::Part::kAll);
+                   const Rule& rule, Region::Part part = Region::Part::kAll,
+                   const Ranks& ranks = Ranks::alone());
 
 enum class Progress : std::uint8_t { kSilent, kReported };
 
@@ -19,8 +22,12 @@ enum class Progress : std::uint8_t { kSilent, kReported };
 void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, const Matrix& b,
              const Tiles& c, Progress progress);
 
-/// Carries out a plan from `survey_packed`. The norms of the product are unset.
+/// Lists the steps of a plan from `survey_packed`, and makes room for its outputs.
+Matrix allocate_product(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
+                        Plan& plan);
+
+/// Carries out such a plan. The norms of the product are unset. A crew reports for itself.
 Matrix multiply_packed(const runtime::Errand& errand, const Matrix& a, const Matrix& b, Plan& plan,
-                       Progress progress);
+                       Progress progress, const std::optional<runtime::Crew>& crew = {});
 
 }  // namespace numkiln::tiled

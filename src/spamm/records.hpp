@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/views.hpp"
 #include "runtime/errand.hpp"
 
 namespace numkiln::tiled {
@@ -32,6 +33,12 @@ class Records {
   }
   [[nodiscard]] std::span<Record> span() const {
     return {data(), static_cast<std::size_t>(count())};
+  }
+
+  [[nodiscard]] Records first(std::int64_t count) const {
+    Records some;
+    some.words_ = slice(words_, 0, 0, count * kWords);
+    return some;
   }
 
   void adopt(runtime::Context& context) const {

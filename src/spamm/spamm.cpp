@@ -7,7 +7,9 @@
 #include "runtime/placement.hpp"
 #include "runtime/results.hpp"
 #include "spamm/arguments.hpp"
+#include "spamm/cluster/product.hpp"
 #include "spamm/conversions.hpp"
+#include "spamm/portions.hpp"
 #include "spamm/product.hpp"
 
 namespace numkiln {
@@ -128,6 +130,39 @@ bool prefers_gpu(const AnyMatrix& a, const AnyMatrix& b, DType dtype, const Rule
                        dtype);
 }
 
+/// What a GPU would hold for the whole product, at most.
+double bytes_needed(const AnyMatrix& a, const AnyMatrix& b, DType dtype, const Rule& rule) {
+  const auto bytes_with = [&](double product_tiles) {
+    return cost_of(0, kCopiesOfFactor * (tiles_of(a) + tiles_of(b)) + product_tiles, dtype)
+        .bytes_per_item;
+  };
+  if (is_dense(a) || is_dense(b))
+    return bytes_with(
+        static_cast<double>(tiles_along(shape_of(a)[0]) * tiles_along(shape_of(b)[1])));
+  const Matrix& left = Access::of(std::get<TileMatrix>(a));
+  const Matrix& right = Access::of(std::get<TileMatrix>(b));
+  const Candidates reached = reachable_outputs(*left.pattern, *right.pattern,
+                                               Region::all_of(left.shape[0], right.shape[1]),
+                                               cutoff_for(rule, extent_of(left, right)));
+  // The product may be compacted.
+  return bytes_with(2 * kTilesInBlock * static_cast<double>(reached.outputs.size()));
+}
+
+SpammResult<AnyMatrix> multiply_across(const runtime::Errand& errand, const Ranks& ranks,
+                                       const AnyMatrix& a, const AnyMatrix& b, DType dtype,
+                                       const SpammOptions& options) {
+  const Matrix right = bring_packed(kName, "b", errand, b, dtype);
+  SharedProduct product(errand, ranks, bring_packed(kName, "a", errand, a, dtype), right,
+                        rule_of(options));
+  if (options.dry_run) {
+    errand.report(1);
+    return {std::nullopt, product.report()};
+  }
+  const Matrix c = with_norms(errand, product.compute(Progress::kReported));
+  return {deliver_packed(kName, errand, c, values_of(a).device(), options.execution.stream),
+          product.report()};
+}
+
 template <class Form>
 SpammResult<Form> as(SpammResult<AnyMatrix> result) {
   if (!result.c) return {std::nullopt, result.report};
@@ -136,29 +171,34 @@ SpammResult<Form> as(SpammResult<AnyMatrix> result) {
 
 }  // namespace
 
-SpammResult<AnyMatrix> multiply(const AnyMatrix& a, const AnyMatrix& b,
-                                const SpammOptions& options) {
+SpammResult<AnyMatrix> multiply(const AnyMatrix& a, const AnyMatrix& b, const SpammOptions& options,
+                                const Ranks& ranks) {
   const Rule rule = rule_of(options);
   check_operands(a, b, options);
   const DType dtype = as_inexact(promote(values_of(a).dtype(), values_of(b).dtype()));
   const Device home = values_of(a).device();
-  const Device device = runtime::choose_device(options.execution.device, home, [&] {
-    return !options.dry_run && prefers_gpu(a, b, dtype, rule);
-  });
-  runtime::Errand errand(kName, options.execution, home, device);
+  const runtime::Workers workers = runtime::choose_workers(
+      kName, options.execution.device, home,
+      [&] { return !options.dry_run && prefers_gpu(a, b, dtype, rule); },
+      [&] { return ranks.is_alone() ? bytes_needed(a, b, dtype, rule) : 0; });
+  runtime::Errand errand(kName, options.execution, home, workers.device);
+  if (!ranks.is_alone()) return multiply_across(errand, ranks, a, b, dtype, options);
+  const std::optional<runtime::Crew> crew = workers.hire(kName, options.execution);
   auto [left, right, plan] = make_plan(errand, a, b, dtype, rule, options.dry_run);
   if (options.dry_run) {
     errand.report(1);
     return {std::nullopt, plan.report};
   }
   if (!is_dense(a) && !is_dense(b)) {
-    const Matrix c = multiply_packed(errand, left, right, plan, Progress::kReported);
+    const Matrix c = multiply_packed(errand, left, right, plan, Progress::kReported, crew);
     return {deliver_packed(kName, errand, with_norms(errand, c), home, options.execution.stream),
             plan.report};
   }
   list_steps(errand, left.index(), right.index(), plan);
   const Array& c = errand.add_result(dtype, {left.shape[0], right.shape[1]}, options.out);
-  execute(errand, plan, left, right, tiles_in(c, c.shape()), Progress::kReported);
+  const Tiles tiles = tiles_in(c, c.shape());
+  crew ? execute_on(*crew, errand, plan, left, right, tiles)
+       : execute(errand, plan, left, right, tiles, Progress::kReported);
   return {errand.finish()[0], plan.report};
 }
 

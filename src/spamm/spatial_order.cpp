@@ -27,8 +27,9 @@ void check(const Array& coordinates, const SpatialOrderOptions& options) {
   if (is_complex(coordinates.dtype())) {
     throw DTypeError(concat(kName, ": coordinates must be real, but holds ", coordinates.dtype()));
   }
-  if (const auto device = options.execution.device.named(); device && *device != Device::cpu()) {
-    runtime::refuse_device(kName, *device);
+  if (const Device device = runtime::one_device(kName, options.execution.device, Device::cpu());
+      device != Device::cpu()) {
+    runtime::refuse_device(kName, device);
   }
   if (!options.sizes) return;
   if (options.sizes->shape() != Shape{shape[0]}) {

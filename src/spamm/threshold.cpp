@@ -191,6 +191,15 @@ Int64 Extent::products() const {
                                                                : count;
 }
 
+Tally add_tallies(Tally left, const Tally& right) {
+  for (int edge = 0; edge < kEdges; ++edge) {
+    left.squares[edge] += right.squares[edge];
+    left.kept[edge] += right.kept[edge];
+  }
+  left.unopened_squares += right.unopened_squares;
+  return left;
+}
+
 double cutoff_for(const Rule& rule, const Extent& extent) {
   // The safe threshold is far below the one that will be found.
   constexpr double kHeadroom = 0x1p16;

@@ -30,6 +30,9 @@ struct Extent {
   [[nodiscard]] Int64 products() const;
 };
 
+/// All but the steps.
+Tally add_tallies(Tally left, const Tally& right);
+
 /// Norm products below this matter so little to the rule that a coarser bound will do for them.
 double cutoff_for(const Rule& rule, const Extent& extent);
 

@@ -5,7 +5,7 @@
 
 #include "core/dtypes.hpp"
 #include "spamm/arithmetic.hpp"
-#include "spamm/product.hpp"
+#include "spamm/cluster/product.hpp"
 
 namespace numkiln::tiled {
 namespace {
@@ -18,66 +18,80 @@ Int64 spare_products(const runtime::Errand& errand, const Matrix& a) {
 
 }  // namespace
 
-TileAlgebra::TileAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order)
+TileAlgebra::TileAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order,
+                         const Ranks& ranks, std::optional<runtime::Crew> crew)
     : Algebra(order, visit_real(dtype,
                                 []<class T>(T) -> double {
                                   return std::numeric_limits<T>::epsilon() / 2;
                                 })),
       errand_(errand),
+      ranks_(ranks),
+      crew_(std::move(crew)),
       dtype_(dtype) {}
+
+std::pair<Matrix, double> TileAlgebra::skipping_product(const Element& a, const Element& b,
+                                                        const Rule& rule, Region::Part part) const {
+  if (!ranks_.is_alone()) {
+    SharedProduct product(errand_, ranks_, unwrap(a), unwrap(b), rule, part);
+    return {product.compute(Progress::kSilent), product.report().error_bound};
+  }
+  Plan plan = survey_packed(errand_, unwrap(a), unwrap(b), rule, part);
+  return {multiply_packed(errand_, unwrap(a), unwrap(b), plan, Progress::kSilent, crew_),
+          plan.report.error_bound};
+}
 
 Algebra::Approximation TileAlgebra::multiply(const Element& a, const Element& b, double tolerance,
                                              Symmetry symmetry) {
   const bool is_symmetric = symmetry == Symmetry::kSymmetric;
   // What is skipped above the diagonal counts twice.
   const double weight = is_symmetric ? std::numbers::sqrt2 : 1;
-  const Rule rule{Rule::Kind::kTolerance, tolerance / weight, spare_products(errand_, unwrap(a))};
-  Plan plan = survey_packed(errand_, unwrap(a), unwrap(b), rule,
-                            is_symmetric ? Region::Part::kUpper : Region::Part::kAll);
-  const Matrix c = multiply_packed(errand_, unwrap(a), unwrap(b), plan, Progress::kSilent);
-  return {wrap(is_symmetric ? sum(errand_, {{c, 1, Reading::kMirrored}}) : with_norms(errand_, c)),
-          weight * plan.report.error_bound};
+  const Rule rule{Rule::Kind::kTolerance, tolerance / weight,
+                  ranks_.sum(spare_products(errand_, unwrap(a)))};
+  const auto [c, error] =
+      skipping_product(a, b, rule, is_symmetric ? Region::Part::kUpper : Region::Part::kAll);
+  return {wrap(is_symmetric ? sum(errand_, {{c, 1, Reading::kMirrored}}, 0, ranks_)
+                            : with_norms(errand_, c)),
+          weight * error};
 }
 
 Algebra::Approximation TileAlgebra::truncate(const Element& a, double tolerance) {
-  Truncated truncated = tiled::truncate(errand_, unwrap(a), tolerance);
+  Truncated truncated = tiled::truncate(errand_, unwrap(a), tolerance, ranks_);
   return {wrap(std::move(truncated.matrix)), truncated.error};
 }
 
 Algebra::Element TileAlgebra::add(double a_factor, const Element& a, double b_factor,
                                   const Element& b) {
-  return wrap(sum(errand_, {{unwrap(a), a_factor}, {unwrap(b), b_factor}}));
+  return wrap(sum(errand_, {{unwrap(a), a_factor}, {unwrap(b), b_factor}}, 0, ranks_));
 }
 
 Algebra::Element TileAlgebra::scale(double factor, const Element& a, double shift) {
-  return wrap(sum(errand_, {{unwrap(a), factor}}, shift));
+  return wrap(sum(errand_, {{unwrap(a), factor}}, shift, ranks_));
 }
 
 Algebra::Element TileAlgebra::transpose(const Element& a) {
-  return wrap(sum(errand_, {{unwrap(a), 1, Reading::kTransposed}}));
+  return wrap(sum(errand_, {{unwrap(a), 1, Reading::kTransposed}}, 0, ranks_));
 }
 
 Algebra::Element TileAlgebra::zero() {
   return wrap(allocate_matrix(errand_, dtype_, {order(), order()}, lay_out(order(), {})));
 }
 
-double TileAlgebra::norm(const Element& a) { return unwrap(a).pattern->norm(); }
+double TileAlgebra::norm(const Element& a) { return whole_norm(ranks_, unwrap(a).pattern->norm()); }
 
 double TileAlgebra::distance(const Element& a, const Element& b) {
-  return norm_of_sum(errand_, {{unwrap(a)}, {unwrap(b), -1}});
+  return norm_of_sum(errand_, {{unwrap(a)}, {unwrap(b), -1}}, ranks_);
 }
 
-double TileAlgebra::trace(const Element& a) { return tiled::trace(errand_, unwrap(a)); }
+double TileAlgebra::trace(const Element& a) { return tiled::trace(errand_, unwrap(a), ranks_); }
 
 double TileAlgebra::trace_of_product(const Element& a, const Element& b) {
-  Plan plan = survey_packed(errand_, unwrap(a), unwrap(b), {Rule::Kind::kTolerance, 0},
-                            Region::Part::kDiagonal);
-  return tiled::trace(errand_,
-                      multiply_packed(errand_, unwrap(a), unwrap(b), plan, Progress::kSilent));
+  const Matrix diagonal =
+      skipping_product(a, b, {Rule::Kind::kTolerance, 0}, Region::Part::kDiagonal).first;
+  return tiled::trace(errand_, diagonal, ranks_);
 }
 
 Interval TileAlgebra::spectral_bounds(const Element& a) {
-  return tiled::spectral_bounds(errand_, unwrap(a));
+  return tiled::spectral_bounds(errand_, unwrap(a), ranks_);
 }
 
 // The number of iterations is not known, so each counts for a share of what is left.

@@ -1,15 +1,17 @@
 #pragma once
 
 #include "spamm/iterations/algebra.hpp"
-#include "spamm/matrix.hpp"
+#include "spamm/product.hpp"
 
 namespace numkiln::tiled {
 
-/// The algebra of matrices with patterns on the worker of an errand.
+/// The algebra of matrices with patterns on the worker of an errand. Other ranks may hold the
+/// other strips, or a crew compute the products.
 class TileAlgebra final : public Algebra {
  public:
   /// `dtype` is float32 or float64.
-  TileAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order);
+  TileAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order,
+              const Ranks& ranks = Ranks::alone(), std::optional<runtime::Crew> crew = {});
 
   static Element wrap(Matrix matrix) { return std::make_shared<const Matrix>(std::move(matrix)); }
   static const Matrix& unwrap(const Element& element) {
@@ -31,7 +33,14 @@ class TileAlgebra final : public Algebra {
   void tick() override;
 
  private:
+  /// Its norms are unset. The second is its error bound.
+  [[nodiscard]] std::pair<Matrix, double> skipping_product(const Element& a, const Element& b,
+                                                           const Rule& rule,
+                                                           Region::Part part) const;
+
   const runtime::Errand& errand_;
+  const Ranks& ranks_;
+  std::optional<runtime::Crew> crew_;
   DType dtype_;
   double share_done_ = 0;
 };

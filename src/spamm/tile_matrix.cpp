@@ -7,6 +7,7 @@
 #include "runtime/placement.hpp"
 #include "spamm/arguments.hpp"
 #include "spamm/arithmetic.hpp"
+#include "spamm/cluster/exchange.hpp"
 #include "spamm/conversions.hpp"
 
 namespace numkiln {
@@ -23,7 +24,7 @@ TileMatrix construct(const Shape& shape, const Array& values, const TileMatrixOp
   require_real_matrix(kName, "the matrix", shape, values.dtype());
   require_not_negative(kName, "tolerance", options.tolerance);
   const DType dtype = as_inexact(values.dtype());
-  const Device device = runtime::choose_device(options.execution.device, values.device(),
+  const Device device = runtime::choose_device(kName, options.execution.device, values.device(),
                                                [&] { return gpu_iterates_faster(shape, dtype); });
   const runtime::Errand errand(kName, options.execution, values.device(), device);
   TileMatrix matrix = deliver_packed(kName, errand, make(errand, dtype), errand.worker().device(),
@@ -40,16 +41,6 @@ TileMatrix from_matrix(const AnyMatrix& matrix, const TileMatrixOptions& options
                    });
 }
 
-TileMatrix from_entries(const Triplets& given, const TileMatrixOptions& options) {
-  const Triplets entries = checked(kName, given);
-  return construct(entries.shape, entries.values, options,
-                   [&](const runtime::Errand& errand, DType dtype) {
-                     const Matrix matrix = from_triplets(errand, entries, dtype);
-                     require_finite(kName, "the matrix", matrix);
-                     return truncate(errand, matrix, options.tolerance).matrix;
-                   });
-}
-
 /// Calls `work` with an errand on the matrix's own device, and the matrix on that.
 template <class Work>
 auto at_home(const TileMatrix& matrix, const Work& work) {
@@ -57,10 +48,11 @@ auto at_home(const TileMatrix& matrix, const Work& work) {
   return work(errand, bring(errand, Access::of(matrix), matrix.dtype()));
 }
 
-TileMatrix map(const TileMatrix& matrix, double factor, Reading reading) {
+TileMatrix map(const TileMatrix& matrix, double factor, Reading reading,
+               const Ranks& ranks = Ranks::alone()) {
   return at_home(matrix, [&](const runtime::Errand& errand, const Matrix& own) {
-    return deliver_packed(kName, errand, sum(errand, {{own, factor, reading}}), own.device(),
-                          nullptr);
+    return deliver_packed(kName, errand, sum(errand, {{own, factor, reading}}, 0, ranks),
+                          own.device(), nullptr);
   });
 }
 
@@ -79,6 +71,38 @@ TileMatrix add(const TileMatrix& left, double sign, const TileMatrix& right) {
 }
 
 }  // namespace
+
+TileMatrix from_entries(const Triplets& given, const TileMatrixOptions& options,
+                        const Ranks& ranks) {
+  Triplets entries = checked(kName, given);
+  if (!ranks.is_alone()) {
+    require_real_matrix(kName, "the matrix", entries.shape, entries.values.dtype());
+    ranks.require_same(
+        kName, {{"the shape", concat(entries.shape)}, {"tolerance", concat(options.tolerance)}});
+    const DType dtype = ranks.common_type(entries.values.dtype(), entries.values.size() == 0);
+    entries = own_entries({kName, kAtHome, Device::cpu(), Device::cpu()}, entries,
+                          as_inexact(dtype), ranks);
+  }
+  return construct(entries.shape, entries.values, options,
+                   [&](const runtime::Errand& errand, DType dtype) {
+                     const Matrix matrix = from_triplets(errand, entries, dtype);
+                     require_finite(kName, "the matrix", matrix);
+                     return truncate(errand, matrix, options.tolerance, ranks).matrix;
+                   });
+}
+
+double trace_of(const TileMatrix& matrix, const Ranks& ranks) {
+  if (matrix.shape()[0] != matrix.shape()[1]) {
+    throw ArgumentError(concat("trace: the matrix must be square, but has shape ", matrix.shape()));
+  }
+  return at_home(matrix, [&](const runtime::Errand& errand, const Matrix& own) {
+    return trace(errand, own, ranks);
+  });
+}
+
+TileMatrix transpose_of(const TileMatrix& matrix, const Ranks& ranks) {
+  return map(matrix, 1, Reading::kTransposed, ranks);
+}
 
 Triplets tile_norms(const AnyMatrix& matrix) {
   const Array& values = values_of(matrix);
@@ -108,21 +132,14 @@ std::int64_t TileMatrix::tile_count() const { return count_present(matrix_->patt
 Array TileMatrix::norms() const { return tiled::tile_norms(*this).to_dense(); }
 double TileMatrix::norm() const { return matrix_->pattern->norm(); }
 
-double TileMatrix::trace() const {
-  if (shape()[0] != shape()[1]) {
-    throw ArgumentError(concat("trace: the matrix must be square, but has shape ", shape()));
-  }
-  return tiled::at_home(*this, tiled::trace);
-}
+double TileMatrix::trace() const { return tiled::trace_of(*this); }
 
-TileMatrix TileMatrix::transposed() const {
-  return tiled::map(*this, 1, tiled::Reading::kTransposed);
-}
+TileMatrix TileMatrix::transposed() const { return tiled::transpose_of(*this); }
 
 Array TileMatrix::to_dense(const ToDenseOptions& options) const {
   const Execution& execution = options.execution;
-  runtime::Errand errand("to_dense", execution, execution.device.named().value_or(device()),
-                         device());
+  runtime::Errand errand("to_dense", execution,
+                         runtime::one_device("to_dense", execution.device, device()), device());
   Array dense = tiled::deliver_dense(errand, tiled::bring(errand, *matrix_, dtype()), options.out);
   errand.report(1);
   return dense;

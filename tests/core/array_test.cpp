@@ -61,7 +61,7 @@ TEST(Device, ReadsWhatItPrints) {
     EXPECT_THROW(Device::parse(text), ArgumentError) << text;
   }
   EXPECT_TRUE(DeviceChoice("auto").is_automatic());
-  EXPECT_THAT([] { DeviceChoice("gpu"); }, fails_with<ArgumentError>("must be 'auto', 'cpu'"));
+  EXPECT_THAT([] { DeviceChoice("gpu"); }, fails_with<ArgumentError>("must be 'auto', or one"));
   EXPECT_EQ(devices().front(), Device::cpu());
 }
 

@@ -170,10 +170,10 @@ Array Scene::rows(const std::vector<double>& coordinates, Device device) const {
                     {coordinates.begin(), coordinates.end()}, device);
 }
 
-Neighbors Scene::knn(Device device, NeighborMethod method, std::int64_t k,
-                     double max_distance) const {
-  KnnOptions options{k,  metric,     box, method, max_distance, numbers(*this, batch, device),
-                     {}, poisoning()};
+Neighbors Scene::knn(Device device, NeighborMethod method, std::int64_t k, double max_distance,
+                     const DeviceChoice& workers) const {
+  KnnOptions options{
+      k, metric, box, method, max_distance, numbers(*this, batch, device), {}, poisoning(workers)};
   if (!queries) return numkiln::knn(rows(points, device), options);
   options.query_batch = numbers(*this, query_batch, device);
   return numkiln::knn(rows(points, device), rows(*queries, device), options);

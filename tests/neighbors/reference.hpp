@@ -33,7 +33,7 @@ struct Scene {
 
   /// These run the library, into poisoned results.
   [[nodiscard]] Neighbors knn(Device device, NeighborMethod method, std::int64_t k,
-                              double max_distance = kInf) const;
+                              double max_distance = kInf, const DeviceChoice& workers = {}) const;
   [[nodiscard]] NeighborLists within(Device device, NeighborMethod method, double radius,
                                      std::optional<std::int64_t> limit = {}) const;
 };

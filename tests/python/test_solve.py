@@ -127,7 +127,7 @@ def test_what_dlpack_cannot_describe_is_converted(form):
         (([[1, 2], [3]], B), {}, ValueError, "a must be an array"),
         ((np.ma.masked_less(M, 2), B), {}, ValueError, "masked"),
         ((np.ones((1,) * 17), B), {}, ValueError, "at most 16 axes"),
-        ((M, B), {"device": "gpu"}, ValueError, "'auto', 'cpu', 'cuda', 'cuda:N'"),
+        ((M, B), {"device": "gpu"}, ValueError, "'auto', or one or more of 'cpu', 'cuda'"),
         ((M, B), {"device": "cuda:99"}, RuntimeError, "cuda:99 is not available"),
         ((M, B), {"progress": 1}, ValueError, "progress must be a function"),
         ((np.broadcast_to(M, (2**48, 2, 2)), B), {}, MemoryError, "out of memory"),

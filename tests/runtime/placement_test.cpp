@@ -73,7 +73,7 @@ TEST(Placement, ConversionTakesBoundedScratchAndNoneIsTakenWithoutNeed) {
     };
     runtime::run(job, {});
     EXPECT_EQ(total, 5000);
-    EXPECT_EQ(largest * 8000 <= runtime::kStagedPartBytes, dtype != row.dtype());
+    EXPECT_EQ(largest * 8000 <= runtime::staged_part_bytes(), dtype != row.dtype());
   }
 }
 

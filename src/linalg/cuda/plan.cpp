@@ -6,6 +6,7 @@
 #include "linalg/cuda/constants.hpp"
 #include "linalg/cuda/workspaces.hpp"
 #include "runtime/cuda/context.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace numkiln::linalg {
 namespace {
@@ -46,8 +47,9 @@ Plan with_workspace(cuda::Kernel<Systems> kernel, cuda::Grid grid, std::int64_t 
     grid.shared_bytes = static_cast<int>(bytes);
     return {std::move(kernel), grid};
   }
-  grid.blocks =
-      std::min(grid.blocks, std::clamp<std::int64_t>(kMaxScratchBytes / bytes, 1, resident_blocks));
+  grid.blocks = std::min(
+      grid.blocks, std::clamp<std::int64_t>(runtime::scratch_bytes(kMaxScratchBytes) / bytes, 1,
+                                            resident_blocks));
   return {std::move(kernel), grid, grid.blocks * bytes};
 }
 

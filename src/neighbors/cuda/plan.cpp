@@ -6,6 +6,7 @@
 
 #include "core/arithmetic.hpp"
 #include "neighbors/cuda/kernels.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace numkiln::neighbors {
 namespace {
@@ -69,7 +70,8 @@ AnswerPlan plan_answers(const PointSet& points, const Request& request,
     return plan;
   }
   plan.list = ListKind::kGlobal;
-  const Int64 most_warps = std::max<Int64>(kScratchBytes * kWarpsInSmallBlock / block_bytes, 1);
+  const Int64 most_warps =
+      std::max<Int64>(runtime::scratch_bytes(kScratchBytes) * kWarpsInSmallBlock / block_bytes, 1);
   plan.queries_per_warp = ceil_div(queries, most_warps);
   const Int64 warps = ceil_div(queries, plan.queries_per_warp);
   plan.grid = grid_of_warps(warps);
@@ -116,8 +118,8 @@ ScanPlan plan_scan(const PointSet& points, const Search& search, bool has_halves
   constexpr Int64 kBlock = Int64{1} << kQueryBlockShift;
   const Int64 rounded = 2 * slab_count(space.dimension) * slab_width(space.dimension) *
                         ceil_div(search.runs.slots(kQueryBlockShift) * kBlock, search.runs.rows());
-  const Int64 fitting =
-      kScratchBytes / (std::max(keys.bytes_per_query, filter.bytes_per_query) + rounded);
+  const Int64 fitting = runtime::scratch_bytes(kScratchBytes) /
+                        (std::max(keys.bytes_per_query, filter.bytes_per_query) + rounded);
   const Int64 parts = ceil_div(queries, std::max(fitting, kBlock));
   // A count defers no query.
   return {filter, has_halves && counts ? Pass{} : keys, round_up(ceil_div(queries, parts), kBlock)};

@@ -9,11 +9,13 @@
 #include "core/buffer.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
+#include "core/views.hpp"
 #include "numkiln/error.hpp"
 #include "runtime/block_pool.hpp"
 #include "runtime/cuda/api.hpp"
 #include "runtime/cuda/capture.hpp"
 #include "runtime/cuda/runtime.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace numkiln::cuda {
 namespace {
@@ -71,7 +73,8 @@ BlockPool::Source gpu_source(int index) {
               check(cudaFree(address), "free memory");
             } catch (const Error&) {  // NOLINT(bugprone-empty-catch): CUDA is gone, and so is this
             }
-          }};
+          },
+          runtime::memory_limit};
 }
 
 // The pools are never destroyed: arrays may be freed after the statics of this file.
@@ -117,7 +120,7 @@ Array allocate(std::shared_ptr<BlockPool> pool, std::uint64_t queue, DType dtype
   const std::int64_t bytes = bytes_of(dtype, shape);
   const BlockPool::Block block = pool->take(bytes, queue);
   if (block.address == nullptr) {
-    throw OutOfMemoryError(concat(device, ": out of memory for ", bytes, " bytes"));
+    throw OutOfMemoryError(runtime::out_of_memory_on(device, bytes));
   }
   return detail::ArrayAccess::make(std::make_shared<PooledBuffer>(std::move(pool), block), dtype,
                                    shape, device);
@@ -140,6 +143,18 @@ Array allocate_on_gpu(DType dtype, const Shape& shape, int index, cudaStream_t s
 
 Array allocate_pinned(DType dtype, const Shape& shape) {
   return allocate(unowned(pinned_pool()), 0, dtype, shape, Device::cpu());
+}
+
+bool is_pinned(const Array& host) {
+  const auto is_locked = [](std::int64_t address) {
+    cudaPointerAttributes memory{};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    check(cudaPointerGetAttributes(&memory, reinterpret_cast<const void*>(address)),
+          "look up an array's memory");
+    return memory.type == cudaMemoryTypeHost;
+  };
+  const ByteRange bytes = bytes_spanned(host);
+  return is_locked(bytes.begin) && is_locked(bytes.end - 1);
 }
 
 void note_use(const Array& array, cudaStream_t stream) {

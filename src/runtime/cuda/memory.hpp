@@ -16,6 +16,9 @@ Array allocate_on_gpu(DType dtype, const Shape& shape, int index, cudaStream_t s
 /// The caller keeps it until the copies that use it are complete.
 Array allocate_pinned(DType dtype, const Shape& shape);
 
+/// Of a host array that is not empty, whoever pinned it.
+bool is_pinned(const Array& host);
+
 /// Notes that `stream` uses an array. Throws DeviceError if it is not memory of its GPU.
 void note_use(const Array& array, cudaStream_t stream);
 

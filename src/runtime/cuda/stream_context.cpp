@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "core/arithmetic.hpp"
@@ -88,8 +89,13 @@ class StreamContext : public Context {
   }
 
   Array send(const Array& host, DType dtype) override {
-    const Array packed = hold_pinned(dtype, host.shape());
     Array resident = allocate(dtype, host.shape());
+    if (host.dtype() == dtype && reaches(host)) {
+      pinned_.push_back(host);
+      copy_bytes(host, resident, cudaMemcpyHostToDevice);
+      return resident;
+    }
+    const Array packed = hold_pinned(dtype, host.shape());
     if (host.dtype() == dtype && host.is_contiguous() &&
         bytes_of(dtype, host.shape()) > kLeastSlicedBytes) {
       send_in_slices(host, packed, resident);
@@ -102,14 +108,29 @@ class StreamContext : public Context {
 
   Array fetch(const Array& resident) override {
     refuse_capture(kWaits);
+    Array host = hold_pinned(resident.dtype(), resident.shape());
+    fetch_into(resident, host);
+    return host;
+  }
+
+  [[nodiscard]] bool reaches(const Array& host) const override {
+    // A graph must not depend on the caller's memory, and asking costs as much as a small copy.
+    if (std::cmp_less_equal(byte_count(host), kLeastSlicedBytes) || !host.is_contiguous() ||
+        is_captured()) {
+      return false;
+    }
+    const CurrentGpu current(index());
+    return is_pinned(host);
+  }
+
+  void fetch_into(const Array& resident, const Array& host) override {
     Array packed = resident;
     if (!resident.is_contiguous()) {
       packed = allocate(resident.dtype(), resident.shape());
       copy(resident, packed);
     }
-    Array host = hold_pinned(resident.dtype(), resident.shape());
+    pinned_.push_back(host);
     copy_bytes(packed, host, cudaMemcpyDeviceToHost);
-    return host;
   }
 
   void wait() override {
@@ -284,7 +305,10 @@ class SideStreams {
 
   cudaStream_t take(int index) {
     const std::scoped_lock lock(mutex_);
-    if (const auto node = idle_.extract(index)) return node.mapped();
+    if (const auto first = idle_.lower_bound(index);
+        first != idle_.end() && first->first == index) {
+      return idle_.extract(first).mapped();
+    }
     const CurrentGpu current(index);
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
@@ -293,7 +317,8 @@ class SideStreams {
 
   void give_back(int index, cudaStream_t stream) {
     const std::scoped_lock lock(mutex_);
-    idle_.emplace(index, stream);
+    // First, so that the same few streams, and their memory, are used again.
+    idle_.emplace_hint(idle_.lower_bound(index), index, stream);
   }
 
  private:

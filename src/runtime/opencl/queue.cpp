@@ -8,6 +8,7 @@
 #include "core/shapes.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
+#include "runtime/memory_limit.hpp"
 #include "runtime/once_map.hpp"
 #include "runtime/opencl/inventory.hpp"
 
@@ -50,7 +51,8 @@ Queue& Queue::of(Device device) {
 Queue::Queue(Device device)
     : device_(device),
       pool_({[this](std::int64_t bytes) { return create_buffer(bytes); },
-             [](void* buffer) { api().release_buffer(static_cast<cl_mem>(buffer)); }},
+             [](void* buffer) { api().release_buffer(static_cast<cl_mem>(buffer)); },
+             runtime::memory_limit},
             properties_of(device).memory_bytes / kIdleShareDivisor) {
   if (!properties_of(device).available) {
     throw DeviceError(concat(device, " is not available: its driver lists it, but as unavailable"));
@@ -84,8 +86,8 @@ Array Queue::allocate(DType dtype, const Shape& shape) {
   const BlockPool::Block block =
       bytes > properties.memory_bytes ? BlockPool::Block{} : pool_.take(bytes, 0);
   if (block.address == nullptr) {
-    throw OutOfMemoryError(concat(device_, ": out of memory for ", bytes,
-                                  " bytes; its largest buffer has ", properties.max_buffer_bytes));
+    throw OutOfMemoryError(concat(runtime::out_of_memory_on(device_, bytes),
+                                  "; its largest buffer has ", properties.max_buffer_bytes));
   }
   return detail::ArrayAccess::make(std::make_shared<PooledBuffer>(pool_, block), dtype, shape,
                                    device_);

@@ -13,9 +13,9 @@ template <class T>
 void add_tile(const Discs& discs, const Block& block, int tile) {
   const bool is_diagonal = block.row == block.column && tile / kFan == tile % kFan;
   if (!is_diagonal && discs.radii == nullptr) return;
-  const Int64 top = Int64{block.row} * kBlock + Int64{tile / kFan} * kTile;
+  const Int64 top = Int64{block.row} * kBlock + Int64{tile / kFan} * kTile - discs.first_row;
   const TileView view = discs.matrix.tiles.view_of(block, tile);
-  for (int row = 0; row < share_within(discs.matrix.tiles.rows, top, kTile); ++row) {
+  for (int row = 0; row < share_within(discs.rows, top, kTile); ++row) {
     const T* const values = static_cast<const T*>(discs.matrix.tiles.data) + view.offset_of(row, 0);
     if (is_diagonal) discs.centres[top + row] = widened(values[row]);
     if (discs.radii == nullptr) continue;
@@ -41,15 +41,14 @@ void add_strip(const Discs& discs, int strip) {
 }  // namespace
 
 void find_discs(cpu::Context& context, DType dtype, const Discs& discs) {
-  const Int64 order = discs.matrix.tiles.rows;
-  std::fill_n(discs.centres, order, 0);
-  if (discs.radii != nullptr) std::fill_n(discs.radii, order, 0);
-  context.parallel_for(blocks_along(order), kGrainStrips,
-                       [&](std::int64_t begin, std::int64_t end) {
-                         for (auto strip = static_cast<int>(begin); strip < end; ++strip) {
-                           visit_floating(dtype, [&]<class T>(T) { add_strip<T>(discs, strip); });
-                         }
-                       });
+  std::fill_n(discs.centres, discs.rows, 0);
+  if (discs.radii != nullptr) std::fill_n(discs.radii, discs.rows, 0);
+  const int first = blocks_along(discs.first_row);
+  context.parallel_for(blocks_along(discs.rows), kGrainStrips, [&](Int64 begin, Int64 end) {
+    for (auto strip = static_cast<int>(begin); strip < end; ++strip) {
+      visit_floating(dtype, [&]<class T>(T) { add_strip<T>(discs, first + strip); });
+    }
+  });
 }
 
 }  // namespace numkiln::tiled

@@ -3,11 +3,13 @@
 
 #include <array>
 #include <bit>
+#include <numeric>
 #include <vector>
 
 #include "core/arithmetic.hpp"
 #include "runtime/cpu/context.hpp"
 #include "spamm/backends.hpp"
+#include "spamm/threshold.hpp"
 
 namespace numkiln::tiled {
 namespace {
@@ -164,14 +166,7 @@ Tally survey(cpu::Context& context, const Planning& planning, const Bracket& bra
       planning.output(at).step_count = histogram.add_to(tallies[at / kGroupOutputs]);
     }
   });
-  Tally total{};
-  for (const Tally& tally : tallies) {
-    for (int edge = 0; edge < kEdges; ++edge) {
-      total.squares[edge] += tally.squares[edge];
-      total.kept[edge] += tally.kept[edge];
-    }
-    total.unopened_squares += tally.unopened_squares;
-  }
+  Tally total = std::accumulate(tallies.begin(), tallies.end(), Tally{}, add_tallies);
   for (Int64 at = 0; at < planning.output_count; ++at) {
     Output& output = planning.output(at);
     output.first_step = total.steps;

@@ -9,9 +9,9 @@ extern "C" __global__ void __launch_bounds__(numkiln::tiled::kThreads)
     find_discs(const __grid_constant__ numkiln::tiled::Discs discs) {
   using namespace numkiln::tiled;
   const Int64 row = Int64{blockIdx.x} * kWarps + warp_index();
-  if (row >= discs.matrix.tiles.rows) return;
+  if (row >= discs.rows) return;
   const Index& index = discs.matrix.index;
-  const int strip = row / kBlock;
+  const int strip = (discs.first_row + row) / kBlock;
   const int within = row % kBlock;
   const Int64 diagonal = index.find(strip, strip);
   const Int64 first = discs.radii != nullptr ? index.start_of(strip) : max(diagonal, 0LL);

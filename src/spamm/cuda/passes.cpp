@@ -12,7 +12,7 @@ void combine(cuda::Context& context, DType dtype, const Combination& combination
 }
 
 void find_discs(cuda::Context& context, DType dtype, const Discs& discs) {
-  context.launch(discs_kernel(dtype), {ceil_div(discs.matrix.tiles.rows, kWarps), kThreads}, discs);
+  context.launch(discs_kernel(dtype), {ceil_div(discs.rows, kWarps), kThreads}, discs);
 }
 
 Tally survey(cuda::Context& context, const Planning& planning, const Bracket& bracket) {

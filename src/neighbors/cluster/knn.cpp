@@ -1,0 +1,250 @@
+// Neighbours across ranks. For a scan, the points stay and every query visits every rank. For a
+// tree, the points move to the ranks of their regions, and a query visits only those that are near.
+
+#include <cstring>
+
+#include "core/arithmetic.hpp"
+#include "core/cuts.hpp"
+#include "core/text.hpp"
+#include "core/views.hpp"
+#include "neighbors/arguments.hpp"
+#include "neighbors/cluster/regions.hpp"
+#include "neighbors/names.hpp"
+#include "neighbors/shard.hpp"
+#include "numkiln/cluster.hpp"
+#include "numkiln/error.hpp"
+#include "runtime/cluster/parcels.hpp"
+#include "runtime/placement.hpp"
+
+namespace numkiln {
+namespace neighbors {
+namespace {
+
+using runtime::Parcel;
+using runtime::Ranks;
+
+constexpr std::string_view kName = "knn";
+/// Of the queries and results that a rank handles in one round of a scan.
+constexpr double kRoundBytes = 64 * kMiB;
+
+void check_rows(std::string_view name, const Array& rows) {
+  require_real(kName, name, rows);
+  if (rows.rank() == 2) return;
+  throw ArgumentError(concat(kName, ": across ranks, ", name,
+                             " must have shape (n, d), but has shape ", rows.shape()));
+}
+
+Space check_arguments(const Ranks& ranks, const Array& points, const Array* queries,
+                      const KnnOptions& options) {
+  if (options.batch || options.query_batch)
+    throw ArgumentError(concat(kName, ": across ranks there is one cloud, and so no batch"));
+  check_rows("points", points);
+  const Partition cloud = clouds_of(kName, points.shape(), {}, nullptr);
+  if (queries != nullptr) {
+    check_rows("queries", *queries);
+    runtime::require_one_device(kName, "points", points, "queries", *queries);
+    pair_with_clouds(kName, points.shape(), cloud, *queries, {}, nullptr);
+  }
+  check_options(kName, options, DType::kFloat64, points.shape()[1]);
+  std::string box;
+  for (const double edge : options.box) box += concat(box.empty() ? "" : ", ", edge);
+  ranks.require_same(kName, {{"the dimension", concat(points.shape()[1])},
+                             {"queries", queries != nullptr ? "given" : "none"},
+                             {"k", concat(options.k)},
+                             {"metric", std::string(name_of(options.metric))},
+                             {"box", concat("[", box, "]")},
+                             {"method", std::string(name_of(options.method))},
+                             {"max_distance", concat(options.max_distance)}});
+  DType dtype = ranks.common_type(points.dtype(), points.size() == 0);
+  if (queries != nullptr)
+    dtype = promote(dtype, ranks.common_type(queries->dtype(), queries->size() == 0));
+  return check_options(kName, options, as_inexact(dtype), points.shape()[1]);
+}
+
+/// A parcel for each rank that gets any of the rows.
+std::vector<Parcel> deal(const Array& rows, const RowsByRank& hands) {
+  const Int64 bytes = rows.shape()[1] * size_of(rows.dtype());
+  std::vector<Parcel> parcels;
+  for (int rank = 0; rank < std::ssize(hands); ++rank) {
+    if (hands[rank].empty()) continue;
+    const Array taken = Array::empty(rows.dtype(), {std::ssize(hands[rank]), rows.shape()[1]});
+    const auto* const from = static_cast<const char*>(rows.data());
+    for (auto* to = static_cast<char*>(taken.mutable_data()); const Int64 row : hands[rank]) {
+      std::memcpy(to, from + row * bytes, bytes);
+      to += bytes;
+    }
+    parcels.push_back({rank, {taken}});
+  }
+  return parcels;
+}
+
+Neighbors lists_in(const Parcel& answer) { return {answer.arrays[0], answer.arrays[1]}; }
+
+class SharedSearch {
+ public:
+  /// The arrays are on the host. Without `queries`, the points are searched for each other.
+  SharedSearch(const Ranks& ranks, const Space& space, const Array& points,
+               const std::optional<Array>& queries, const KnnOptions& options, Execution execution,
+               Best best)
+      : ranks_(ranks),
+        space_(space),
+        points_(points),
+        queries_(queries.value_or(points)),
+        is_for_self_(!queries),
+        options_(options),
+        execution_(std::move(execution)),
+        starts_(ranks.starts_of(points.shape()[0])),
+        all_queries_(ranks.sum(queries_.shape()[0])),
+        best_(std::move(best)) {}
+
+  void run() {
+    const auto points = static_cast<double>(starts_.back());
+    const Workload work{space_, 1, points, static_cast<double>(all_queries_),
+                        std::min(static_cast<double>(options_.k), points)};
+    const bool has_tree =
+        choose_method(work, options_.method, DeviceKind::kCpu) == NeighborMethod::kTree;
+    has_tree&& options_.k > 0 ? visit_regions() : visit_all(work.k);
+    best_.finish(space_.finish());
+  }
+
+ private:
+  void visit_all(double k) {
+    hold(points_, all_queries_);
+    best_.clear();
+    const double bytes = static_cast<double>(all_queries_) * 8 * (space_.dimension + 2 * k);
+    const Int64 rounds = 1 + static_cast<Int64>(bytes / kRoundBytes);
+    for (Int64 round = 0; round < rounds; ++round) {
+      const Int64 begin = even_start(queries_.shape()[0], rounds, round);
+      const Int64 end = even_start(queries_.shape()[0], rounds, round + 1);
+      std::vector<Parcel> questions;
+      for (int rank = 0; rank < ranks_.size() && begin < end; ++rank)
+        questions.push_back({rank, {slice(queries_, 0, begin, end)}});
+      const auto share = [&](Int64 done) {
+        return static_cast<double>(done) / static_cast<double>(rounds);
+      };
+      for (const Parcel& found : answer(route(ranks_, questions), share(round), share(round + 1))) {
+        best_.add(lists_in(found),
+                  [&](Int64 at) { return place_of(begin + at, starts_[found.peer]); });
+      }
+    }
+  }
+
+  void visit_regions() {
+    constexpr double kShareAtHome = 0.9;
+    const Regions regions(ranks_, space_, points_, starts_.back());
+    const std::vector<Parcel> senders = move_points(regions.homes_of_points());
+    const RowsByRank homes = is_for_self_ ? regions.homes_of_points() : regions.homes_of(queries_);
+    const auto placing = [&](const std::vector<Int64>& rows) {
+      return [&](Int64 at) { return place_of(rows[at], 0); };
+    };
+    const std::vector<Parcel> asked = is_for_self_ ? senders : route(ranks_, deal(queries_, homes));
+    for (const Parcel& found : answer(asked, 0, kShareAtHome, is_for_self_))
+      best_.set(lists_in(found), placing(homes[found.peer]));
+    const RowsByRank rivals =
+        regions.rivals_of(queries_, homes, best_, space_.largest_key_within(options_.max_distance));
+    for (const Parcel& found : answer(route(ranks_, deal(queries_, rivals)), kShareAtHome, 1))
+      best_.add(lists_in(found), placing(rivals[found.peer]));
+  }
+
+  /// They arrive in the order of their indices, so ties fall as they do among all.
+  std::vector<Parcel> move_points(const RowsByRank& homes) {
+    std::vector<Parcel> parcels = deal(points_, homes);
+    for (Parcel& parcel : parcels) parcel.arrays.push_back(runtime::as_array(homes[parcel.peer]));
+    parcels = route(ranks_, parcels);
+    for (const Parcel& parcel : parcels) {
+      for (const Int64 row : runtime::records_in<Int64>(parcel.arrays[1]))
+        indices_.push_back(starts_[parcel.peer] + row);
+    }
+    hold(joined(parcels), all_queries_ / ranks_.size());
+    return parcels;
+  }
+
+  void hold(const Array& points, Int64 queries) {
+    shard_ = std::make_unique<Shard>(kName, execution_.device.named().value_or(Device::cpu()),
+                                     space_, points, clouds_of(kName, points.shape(), {}, nullptr),
+                                     options_, queries);
+  }
+
+  [[nodiscard]] Array joined(std::span<const Parcel> parcels) const {
+    return runtime::join_rows(parcels, 0, Array::empty(space_.dtype, {0, space_.dimension}));
+  }
+
+  /// Searches this rank's points, and returns the answers to its own questions.
+  [[nodiscard]] std::vector<Parcel> answer(std::vector<Parcel> questions, double from, double to,
+                                           bool are_the_points = false) const {
+    std::optional<Queries> queries;
+    if (!are_the_points) {
+      const Array rows = joined(questions);
+      queries = {rows, {1, rows.shape()[0]}};
+    }
+    const Neighbors found =
+        find_keys(kName, runtime::within(execution_, from, to), shard_->searcher(),
+                  queries ? &*queries : nullptr, options_, is_for_self_ && queries);
+    if (!indices_.empty()) {
+      for (Int64& index : std::span(found.indices.mutable_data<Int64>(), found.indices.size()))
+        index = index < 0 ? index : indices_[index];
+    }
+    for (Int64 begin = 0; Parcel & parcel : questions) {
+      const Int64 end = begin + parcel.arrays[0].shape()[0];
+      parcel.arrays = {slice(found.distances, 0, begin, end), slice(found.indices, 0, begin, end)};
+      begin = end;
+    }
+    return route(ranks_, questions);
+  }
+
+  [[nodiscard]] Best::Place place_of(Int64 row, Int64 shift) const {
+    return {row, shift, is_for_self_ ? starts_[ranks_.rank()] + row : -1};
+  }
+
+  const Ranks& ranks_;
+  const Space& space_;
+  Array points_;
+  Array queries_;
+  bool is_for_self_;
+  const KnnOptions& options_;
+  Execution execution_;
+  /// Of the points of each rank, among all.
+  std::vector<Int64> starts_;
+  Int64 all_queries_;
+  Best best_;
+  std::unique_ptr<Shard> shard_;
+  /// Of the shard's points, if they have moved.
+  std::vector<Int64> indices_;
+};
+
+Neighbors search(const mpi::Communicator& communicator, const Array& points, const Array* queries,
+                 const KnnOptions& options) {
+  const Ranks& ranks = Ranks::of(communicator);
+  return ranks.together([&]() -> Neighbors {
+    const Space space = check_arguments(ranks, points, queries, options);
+    KnnOptions own = options;
+    own.execution = ranks.on_own_device(kName, options.execution, points.device());
+    if (ranks.is_alone()) return queries != nullptr ? knn(points, *queries, own) : knn(points, own);
+    runtime::Errand host(kName, options.execution, points.device(), Device::cpu());
+    const Shape shape{(queries != nullptr ? *queries : points).shape()[0], options.k};
+    cpu::with_default_arithmetic([&] {
+      SharedSearch(
+          ranks, space, host.bring(points, space.dtype),
+          queries != nullptr ? std::optional(host.bring(*queries, space.dtype)) : std::nullopt,
+          options, own.execution, Best::results_of(host, space.dtype, shape))
+          .run();
+    });
+    const std::vector<Array> results = host.finish();
+    return {results[0], results[1]};
+  });
+}
+
+}  // namespace
+}  // namespace neighbors
+
+Neighbors mpi::knn(const Communicator& communicator, const Array& points, const Array& queries,
+                   const KnnOptions& options) {
+  return neighbors::search(communicator, points, &queries, options);
+}
+
+Neighbors mpi::knn(const Communicator& communicator, const Array& points,
+                   const KnnOptions& options) {
+  return neighbors::search(communicator, points, nullptr, options);
+}
+
+}  // namespace numkiln

@@ -1,0 +1,120 @@
+#include "neighbors/division.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/arithmetic.hpp"
+#include "core/cuts.hpp"
+#include "neighbors/arguments.hpp"
+
+namespace numkiln::neighbors {
+namespace {
+
+/// A row is held as it came, prepared, and in a tree or in half precision; and it is sorted.
+Int64 bytes_of_point(const Space& space) {
+  constexpr Int64 kSortingBytes = 32;
+  return 3 * Int64{space.dimension} * size_of(space.dtype) + kSortingBytes;
+}
+
+/// Its results are held twice on their way.
+double bytes_of_query(const Whole& whole, Int64 k) {
+  const Int64 entry = size_of(whole.space.dtype) + size_of(DType::kInt64);
+  return static_cast<double>(bytes_of_point(whole.space)) +
+         2 * static_cast<double>(entry) * static_cast<double>(k);
+}
+
+/// Runs that differ by at most one row, and have at most `most`. No rows make one empty run.
+std::vector<Rows> cut(Rows rows, Int64 most) {
+  const Int64 count = std::max<Int64>(ceil_div(rows.count(), std::max<Int64>(most, 1)), 1);
+  std::vector<Rows> runs;
+  for (Int64 at = 0; at < count; ++at) {
+    runs.push_back({rows.begin + even_start(rows.count(), count, at),
+                    rows.begin + even_start(rows.count(), count, at + 1)});
+  }
+  return runs;
+}
+
+/// Of the queries before each run. It is empty if all queries cost the same.
+std::vector<double> costs_before_runs(const Whole& whole, const Workload& average) {
+  const Partition& runs = whole.runs();
+  if (!runs.is_numbered() || runs.ranges().count <= 1) return {};
+  const NeighborMethod method = choose_method(average, whole.options.method, DeviceKind::kCpu);
+  std::vector<double> costs{0};
+  for (Int64 run = 0; const Int64 cloud : whole.clouds.matches_of(runs)) {
+    const auto points = static_cast<double>(cloud < 0 ? 0 : whole.clouds.ranges().size(cloud));
+    const Workload work{whole.space, 1, points, static_cast<double>(runs.ranges().size(run++)),
+                        std::min(static_cast<double>(whole.options.k), points)};
+    costs.push_back(costs.back() + search_seconds(work, method, DeviceKind::kCpu));
+  }
+  return costs;
+}
+
+/// Where the share of each member starts among the points, or else among the queries.
+std::vector<Int64> share_out(const runtime::Crew& crew, const Whole& whole, bool by_points) {
+  const Ranges runs = whole.runs().ranges();
+  const Workload work =
+      workload_of(whole.space, whole.clouds, static_cast<double>(runs.rows()), whole.options.k);
+  const runtime::Estimate times = estimate(work, whole.options.method);
+  const std::vector<double> costs =
+      by_points ? std::vector<double>{} : costs_before_runs(whole, work);
+  const auto cost_before = [&](Int64 row) {
+    if (costs.empty()) return static_cast<double>(row);
+    const Int64 run = runs.range_of_row(row);
+    return std::lerp(
+        costs[run], costs[run + 1],
+        static_cast<double>(row - runs.start(run)) / static_cast<double>(runs.size(run)));
+  };
+  return crew.share_out(by_points ? whole.clouds.ranges().rows() : runs.rows(), cost_before,
+                        [&](DeviceKind kind) { return seconds_on(kind, times, work.cores); });
+}
+
+/// The queries get at most half of the budget. One shard serves all queues, or else each has its
+/// own.
+void add_member(const runtime::Crew& crew, int member, const Whole& whole, Rows points,
+                Rows queries, Division& division) {
+  std::vector<Division::Piece>& pieces = division.pieces.emplace_back();
+  const auto budget = static_cast<double>(crew.budget(member));
+  const int queues = crew.queues(member);
+  const double query_bytes =
+      bytes_of_query(whole, std::min(whole.options.k, whole.clouds.largest()) + 1);
+  const double batch =
+      std::min(budget / 2 / queues / query_bytes, static_cast<double>(queries.count()));
+  const auto fitting =
+      static_cast<Int64>(budget - queues * batch * query_bytes) / bytes_of_point(whole.space);
+  const bool is_one_shard = whole.ready != nullptr || points.count() <= fitting;
+  if (!is_one_shard) division.needs_merging = true;
+  for (const Rows shard : is_one_shard ? std::vector{points} : cut(points, fitting / queues)) {
+    const Rows matching = is_one_shard ? queries : whole.runs().rows_matching(whole.clouds, shard);
+    const Rows asking{std::max(matching.begin, queries.begin), std::min(matching.end, queries.end)};
+    if (asking.count() <= 0) continue;
+    const std::vector<Rows> batches = cut(asking, static_cast<Int64>(batch));
+    for (const Rows rows : batches) pieces.push_back({division.shards.size(), rows});
+    division.shards.push_back({shard, asking.count(), std::ssize(batches)});
+  }
+}
+
+}  // namespace
+
+double Whole::bytes() const {
+  const Int64 sent_points = ready != nullptr ? 0 : clouds.ranges().rows();
+  return static_cast<double>(sent_points) * static_cast<double>(bytes_of_point(space)) +
+         static_cast<double>(runs().ranges().rows()) * bytes_of_query(*this, options.k);
+}
+
+Division divide(const runtime::Crew& crew, const Whole& whole) {
+  const Ranges clouds = whole.clouds.ranges();
+  const Rows queries{0, whole.runs().ranges().rows()};
+  // The smaller side goes to every member.
+  const bool by_points = crew.size() > 1 && clouds.count == 1 && clouds.rows() > queries.end;
+  const std::vector<Int64> starts = share_out(crew, whole, by_points);
+  Division division{{}, {}, by_points};
+  for (int member = 0; member < crew.size(); ++member) {
+    const Rows share{starts[member], starts[member + 1]};
+    add_member(crew, member, whole,
+               by_points ? share : whole.clouds.rows_matching(whole.runs(), share),
+               by_points ? queries : share, division);
+  }
+  return division;
+}
+
+}  // namespace numkiln::neighbors

@@ -1,0 +1,113 @@
+#include "neighbors/pieces.hpp"
+
+#include <mutex>
+
+#include "core/buffer.hpp"
+#include "core/views.hpp"
+#include "neighbors/best.hpp"
+#include "neighbors/shard.hpp"
+
+namespace numkiln::neighbors {
+namespace {
+
+/// As a matrix on the host.
+Array as_rows(const runtime::Errand& host, const Array& array) {
+  if (array.rank() == 2 && array.device() == Device::cpu()) return array;
+  const Int64 dimension = array.shape()[array.rank() - 1];
+  return detail::ArrayAccess::view(host.bring(array, array.dtype()),
+                                   {array.size() / dimension, dimension}, {dimension, 1}, 0);
+}
+
+class Run {
+ public:
+  Run(const runtime::Crew& crew, const Whole& whole, const runtime::Errand& host, Best best)
+      : crew_(crew),
+        whole_(whole),
+        division_(divide(crew, whole)),
+        slots_(division_.shards.size()),
+        points_(whole.ready != nullptr && whole.queries != nullptr ? Array()
+                                                                   : as_rows(host, whole.points)),
+        queries_(whole.queries != nullptr ? as_rows(host, whole.queries->rows) : points_),
+        best_(std::move(best)) {}
+
+  void search_all() {
+    if (division_.needs_merging) best_.clear();
+    std::vector<Int64> counts;
+    counts.reserve(division_.pieces.size());
+    for (const auto& own : division_.pieces) counts.push_back(std::ssize(own));
+    crew_.run(counts, [&](const runtime::Crew::Task& task) {
+      search(division_.pieces[task.member][task.index], task);
+    });
+    best_.finish(whole_.space.finish());
+  }
+
+ private:
+  /// A shard is made for the first of its pieces, and dropped after the last.
+  struct Slot {
+    std::mutex mutex;
+    std::unique_ptr<Shard> shard;
+    Int64 pieces_done = 0;
+  };
+
+  void search(const Division::Piece& piece, const runtime::Crew::Task& task) {
+    const Rows rows = piece.queries;
+    const Queries batch{slice(queries_, 0, rows.begin, rows.end), whole_.runs().clipped(rows)};
+    const Neighbors found =
+        find_keys(crew_.name(), task.execution, searcher_of(piece.shard, task.device), &batch,
+                  whole_.options, whole_.queries == nullptr);
+    release(piece.shard);
+    const auto placing = [&](Int64 at) { return place_of(piece.shard, rows.begin + at); };
+    if (!division_.needs_merging) return best_.set(found, placing);
+    const std::scoped_lock lock(merging_);
+    best_.add(found, placing);
+  }
+
+  const Searcher& searcher_of(std::size_t shard, Device device) {
+    if (whole_.ready != nullptr) return *whole_.ready;
+    const auto& [rows, queries, pieces] = division_.shards[shard];
+    Slot& slot = slots_[shard];
+    const std::scoped_lock lock(slot.mutex);
+    if (!slot.shard) {
+      slot.shard = std::make_unique<Shard>(crew_.name(), device, whole_.space,
+                                           slice(points_, 0, rows.begin, rows.end),
+                                           whole_.clouds.clipped(rows), whole_.options, queries);
+    }
+    return slot.shard->searcher();
+  }
+
+  void release(std::size_t shard) {
+    Slot& slot = slots_[shard];
+    const std::scoped_lock lock(slot.mutex);
+    if (++slot.pieces_done == division_.shards[shard].pieces) slot.shard.reset();
+  }
+
+  /// A shard counts through all its rows, but the clouds of leading axes each count from 0.
+  [[nodiscard]] Best::Place place_of(std::size_t shard, Int64 row) const {
+    const Partition& clouds = whole_.clouds;
+    const Int64 first = clouds.is_numbered() ? 0 : row / whole_.runs().largest() * clouds.largest();
+    return {row, whole_.ready != nullptr ? 0 : division_.shards[shard].points.begin - first,
+            whole_.queries == nullptr ? row - first : -1};
+  }
+
+  const runtime::Crew& crew_;
+  const Whole& whole_;
+  Division division_;
+  std::vector<Slot> slots_;
+  Array points_;
+  Array queries_;
+  Best best_;
+  std::mutex merging_;
+};
+
+}  // namespace
+
+Neighbors search_in_pieces(const runtime::Crew& crew, const Whole& whole, Device home) {
+  runtime::Errand host(crew.name(), whole.options.execution, home, Device::cpu());
+  Shape shape = (whole.queries != nullptr ? whole.queries->rows : whole.points).shape();
+  shape[shape.size() - 1] = whole.options.k;
+  Run(crew, whole, host, Best::results_of(host, whole.space.dtype, shape)).search_all();
+  const std::vector<Array> results = host.finish();
+  return {results[0], results[1]};
+}
+
+}  // namespace numkiln::neighbors
