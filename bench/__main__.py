@@ -17,8 +17,10 @@ from . import (
     neighbors_host,
     radar_cpu,
     radar_gpu,
+    ranks,
     spamm_cpu,
     spamm_gpu,
+    streaming_gpu,
     transforms,
 )
 from .machine import Machine
@@ -48,6 +50,10 @@ SECTIONS: dict[str, Callable[[Machine], Section | None]] = {
     "radar-cpu": radar_cpu.measure,
     "fft-gpu": transforms.measure_gpu,
     "fft-cpu": transforms.measure_cpu,
+    "streaming-gpu": streaming_gpu.measure,
+    "ranks-fixed": ranks.measure_fixed_work,
+    "ranks-growing": ranks.measure_growing_work,
+    "ranks-density": ranks.measure_density,
 }
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -70,7 +76,7 @@ def main() -> None:
         for name in options.only:
             section = SECTIONS[name](machine)
             if section is None:
-                print(f"{name}: skipped, for this machine lacks the device", file=sys.stderr)
+                print(f"{name}: skipped, for this machine lacks what it needs", file=sys.stderr)
                 continue
             print(section["text"], end="\n\n", flush=True)
             results[name] = section
