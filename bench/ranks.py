@@ -18,6 +18,8 @@ from .report import Section, format_time, table
 
 RANKS = 8
 ROWS_OF_RANK = 4096
+MODEL_BYTES_PER_SECOND = 1e9
+MODEL_LATENCY = 5e-6
 ONE_THREAD = dict.fromkeys(("NUMKILN_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
@@ -50,18 +52,53 @@ def measure_fixed_work(machine: Machine) -> Section | None:
     return {"text": f"{machine.cpu.name}.\n\n{body}", "chart": None}
 
 
+def model_table(measured: dict[int, Any]) -> str:
+    """The end ranks have one neighbour, so two ranks say nothing of the traffic."""
+    counts = [ranks for ranks in measured if ranks > 2]
+    work = measured[2]["seconds"]
+
+    def extended(name: str, ranks: int) -> float:
+        line = np.polyfit(np.log2(counts), [measured[count][name] for count in counts], 1)
+        return float(np.polyval(line, np.ceil(np.log2(ranks))))
+
+    rows = []
+    for ranks in (64, 256, 1000):
+        sent, exchanges = extended("sent", ranks), extended("exchanges", ranks)
+        seconds = work + sent / MODEL_BYTES_PER_SECOND + exchanges * MODEL_LATENCY
+        counted = (f"{number:,.0f}" for number in (ranks, ranks * ROWS_OF_RANK, sent, exchanges))
+        rows.append([*counted, format_time(seconds), f"{work / seconds:.0%}"])
+    return table(["Ranks", "Order", "Bytes sent", "Exchanges", "Time, ms", "Efficiency"], rows)
+
+
 def measure_growing_work(machine: Machine) -> Section | None:
     if not has_ranks(RANKS):
         return None
+    measured = {
+        ranks: run_own(ranks, "growing_work", ROWS_OF_RANK)
+        for ranks in filter(has_ranks, (2, 4, 8, 16))
+    }
     rows = []
-    for ranks in filter(has_ranks, (2, 4, 8, 16)):
-        found = run_own(ranks, "growing_work", ROWS_OF_RANK)
-        sizes = f"{found['kept']:,.0f}", f"{found['sent']:,}", f"{found['memory'] / 2**20:.0f}"
-        rows.append(
-            [str(ranks), f"{ranks * ROWS_OF_RANK:,}", *sizes, format_time(found["seconds"])]
+    for ranks, found in measured.items():
+        counts = (
+            ranks,
+            ranks * ROWS_OF_RANK,
+            found["kept"],
+            found["sent"],
+            found["exchanges"],
+            found["memory"] / 2**20,
         )
-    header = ["Ranks", "Order", "Kept products", "Bytes sent", "Peak memory, MiB", "Time, ms"]
-    return {"text": f"{machine.cpu.name}.\n\n{table(header, rows)}", "chart": None}
+        rows.append([*(f"{count:,.0f}" for count in counts), format_time(found["seconds"])])
+    header = [
+        "Ranks",
+        "Order",
+        "Kept products",
+        "Bytes sent",
+        "Exchanges",
+        "Memory, MiB",
+        "Time, ms",
+    ]
+    model = f"**A model, not a measurement:**\n\n{model_table(measured)}"
+    return {"text": f"{machine.cpu.name}.\n\n{table(header, rows)}\n\n{model}", "chart": None}
 
 
 def lay_out(molecule: str, folder: Path) -> int:

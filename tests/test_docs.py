@@ -8,6 +8,7 @@ EXAMPLES = [
     pytest.param(code, id=page.name)
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+    if "mpi4py" not in code  # tests/mpi runs it under mpirun
 ]
 
 

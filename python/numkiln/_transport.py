@@ -19,7 +19,7 @@ try:
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError("numkiln.mpi needs mpi4py: pip install mpi4py") from missing
 
-__all__ = ["MPI", "ranks_of", "together"]
+__all__ = ["MPI", "Transport", "ranks_of", "together"]
 
 Result = TypeVar("Result")
 Messages = list[tuple[int, memoryview]]

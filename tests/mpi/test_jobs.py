@@ -46,6 +46,15 @@ def test_the_cpp_example(mpirun, build, ranks, printed):
     assert mpirun(ranks, program).stdout.strip() == printed
 
 
+def test_the_example_of_the_manual(mpirun, checkout):
+    if find_spec("mpi4py") is None:
+        pytest.skip("mpi4py is not installed")
+    page = (checkout / "docs/mpi.md").read_text()
+    code = page.partition("```python\n")[2].partition("```")[0]
+    assert "assert " in code
+    mpirun(3, sys.executable, "-m", "mpi4py", "-c", code)
+
+
 def test_neither_the_library_nor_the_command_links_mpi(build):
     for file in (build / "numkiln", build / "src/libnumkiln.so"):
         assert "libmpi" not in subprocess.check_output(["ldd", file], text=True)
