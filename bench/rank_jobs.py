@@ -7,14 +7,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 from mpi4py import MPI
 
 import numkiln as nk
 from numkiln import mpi
-from numkiln._transport import Transport, ranks_of
+from numkiln._ranks import ranks_of
 
 from .machine import Numbers
 from .radar_cases import Collection, Flight, checked_decibels, exact_pixels
@@ -110,17 +109,14 @@ def peak_bytes() -> int:
 def growing_work(rows: str) -> dict[str, float]:
     work = square(band(int(rows) * WORLD.size))
     ranks = ranks_of("bench", WORLD)
-    before = ranks.bytes_sent()
-    with mock.patch.object(
-        Transport, "exchange", autospec=True, side_effect=Transport.exchange
-    ) as exchange:
-        kept = work().report.kept
-    sent = ranks.bytes_sent() - before
+    before = ranks.traffic()
+    kept = work().report.kept
+    sent, exchanges = (now - then for now, then in zip(ranks.traffic(), before, strict=True))
     return {
         "seconds": seconds_of(work),
         "kept": kept / WORLD.size,
         "sent": WORLD.allreduce(sent, MPI.MAX),
-        "exchanges": WORLD.allreduce(exchange.call_count, MPI.MAX),
+        "exchanges": WORLD.allreduce(exchanges, MPI.MAX),
         "memory": WORLD.allreduce(peak_bytes(), MPI.MAX),
     }
 

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <thread>
 
+#include "cli/values.hpp"
 #include "core/cuts.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
@@ -53,17 +54,25 @@ void share_cores(const Ranks& ranks) {
 void run_on_ranks(const std::function<void(const mpi::Communicator&)>& work) {
   const mpi::Module& module = open_module();
   const mpi::Communicator world(module.start());
+  // Rank 0 speaks for all.
+  if (world.rank() != 0) std::cerr.setstate(std::ios::badbit);
+  bool is_wrong_call = false;
   try {
     Ranks::of(world).together([&] {
       share_cores(Ranks::of(world));
-      work(world);
+      try {
+        work(world);
+      } catch (const WrongCall&) {
+        is_wrong_call = true;
+        throw;
+      }
       if (!std::cout.flush()) throw FileError("cannot write to standard output");
     });
   } catch (const std::exception& error) {
     // Before MPI ends, since mpirun stops every rank when one has failed.
-    if (world.rank() == 0) std::cerr << concat("numkiln: ", error.what(), "\n");
+    std::cerr << concat("numkiln: ", error.what(), "\n");
     module.stop();
-    throw ToldFailure();
+    throw ToldFailure(is_wrong_call);
   }
   module.stop();
 }

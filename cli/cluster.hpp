@@ -12,7 +12,11 @@
 namespace numkiln::cli {
 
 /// Ends the command with a failure that rank 0 has told of.
-class ToldFailure : public std::exception {};
+struct ToldFailure : std::exception {
+  explicit ToldFailure(bool of_flags) : is_wrong_call(of_flags) {}
+
+  bool is_wrong_call;
+};
 
 /// Starts MPI, runs `work` on every rank, and ends MPI.
 void run_on_ranks(const std::function<void(const mpi::Communicator&)>& work);

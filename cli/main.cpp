@@ -212,8 +212,8 @@ int run(int count, char** arguments) {
 
 int main(int count, char** arguments) try {
   return numkiln::cli::run(count, arguments);
-} catch (const numkiln::cli::ToldFailure&) {
-  return numkiln::cli::kFailure;
+} catch (const numkiln::cli::ToldFailure& failure) {
+  return failure.is_wrong_call ? numkiln::cli::kWrongCall : numkiln::cli::kFailure;
 } catch (const std::exception& error) {
   std::cerr << "numkiln: " << error.what() << '\n';
   return numkiln::cli::kFailure;

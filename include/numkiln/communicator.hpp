@@ -36,7 +36,8 @@ class NUMKILN_API Transport {
   [[nodiscard]] virtual int size() const = 0;
 
   /// Starts every message, and returns when all have ended. Those from one rank to another match in
-  /// their order, and have the same size at both ends. None is empty, or to the rank itself.
+  /// their order, and have the same size at both ends. None is empty, over 1 GiB, or to the rank
+  /// itself.
   virtual void exchange(std::span<const Send> sends, std::span<const Receive> receives) = 0;
 };
 

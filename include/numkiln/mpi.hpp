@@ -1,10 +1,9 @@
 #pragma once
 
-// Joins the library to the MPI that a program is built with. This is the only code that calls MPI.
+// Joins the library to the MPI that a program is built with.
 
 #include <mpi.h>
 
-#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -41,10 +40,8 @@ class MpiTransport final : public Transport {
     std::vector<MPI_Request> requests;
     const auto start = [&](const auto& messages, auto function) {
       for (const auto& [rank, bytes] : messages) {
-        for (std::size_t done = 0; done < bytes.size(); done += kMostBytes) {
-          const auto count = static_cast<int>(std::min(bytes.size() - done, kMostBytes));
-          check(function(&bytes[done], count, MPI_BYTE, rank, 0, own_, &requests.emplace_back()));
-        }
+        check(function(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, 0, own_,
+                       &requests.emplace_back()));
       }
     };
     start(receives, MPI_Irecv);
@@ -53,9 +50,6 @@ class MpiTransport final : public Transport {
   }
 
  private:
-  /// MPI counts in an int.
-  static constexpr std::size_t kMostBytes = std::size_t{1} << 30;
-
   static bool is_running() {
     int has_started = 0;
     int has_ended = 0;

@@ -1,8 +1,9 @@
-// A communicator whose messages go through Python, so that the module links no MPI.
+// A communicator whose messages go through mpi4py, so that the module links no MPI.
 
 #include <nanobind/stl/string.h>
 
 #include "bindings/bindings.hpp"
+#include "numkiln/error.hpp"
 #include "runtime/cluster/failure.hpp"
 #include "runtime/cluster/ranks.hpp"
 
@@ -12,17 +13,27 @@ namespace {
 using runtime::Failure;
 using runtime::Ranks;
 
-/// Over a Transport of numkiln/_transport.py.
+/// Over a duplicate of a communicator of mpi4py, so that no message meets one of the program's. It
+/// runs no Python code, in which a signal handler could raise and leave the other ranks waiting.
 class PythonTransport final : public mpi::Transport {
  public:
-  explicit PythonTransport(nb::object own)
-      : own_(std::move(own)),
-        rank_(nb::cast<int>(own_.attr("rank"))),
-        size_(nb::cast<int>(own_.attr("size"))) {}
+  explicit PythonTransport(nb::handle comm)
+      : mpi_(nb::module_::import_("mpi4py.MPI")),
+        own_(comm.attr("Dup")()),
+        rank_(nb::cast<int>(comm.attr("Get_rank")())),
+        size_(nb::cast<int>(comm.attr("Get_size")())) {}
   PythonTransport(const PythonTransport&) = delete;
   PythonTransport& operator=(const PythonTransport&) = delete;
   ~PythonTransport() override {
-    with_gil([&] { own_.reset(); });
+    with_gil([&] {
+      const nb::error_scope pending;
+      try {
+        if (!has_ended()) own_.attr("Free")();
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): MPI frees it when it ends
+      }
+      own_.reset();
+      mpi_.reset();
+    });
   }
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -30,28 +41,34 @@ class PythonTransport final : public mpi::Transport {
 
   void exchange(std::span<const Send> sends, std::span<const Receive> receives) override {
     with_gil([&] {
-      own_.attr("exchange")(views_of(sends, PyBUF_READ), views_of(receives, PyBUF_WRITE));
+      if (has_ended()) throw ArgumentError("mpi: this call comes after MPI.Finalize");
+      nb::list requests;
+      start("Irecv", receives, PyBUF_WRITE, requests);
+      start("Isend", sends, PyBUF_READ, requests);
+      mpi_.attr("Request").attr("Waitall")(requests);
     });
   }
 
  private:
+  [[nodiscard]] bool has_ended() const { return nb::cast<bool>(mpi_.attr("Is_finalized")()); }
+
   template <class Message>
-  static nb::list views_of(std::span<const Message> messages, int access) {
-    nb::list views;
+  void start(const char* method, std::span<const Message> messages, int access,
+             nb::list& requests) const {
     for (const auto& [rank, bytes] : messages) {
       auto* const data = reinterpret_cast<char*>(const_cast<std::byte*>(bytes.data()));
-      views.append(nb::make_tuple(
-          rank, nb::steal(PyMemoryView_FromMemory(data, std::ssize(bytes), access))));
+      const nb::object view = nb::steal(PyMemoryView_FromMemory(data, std::ssize(bytes), access));
+      requests.append(own_.attr(method)(nb::make_tuple(view, mpi_.attr("BYTE")), rank, 0));
     }
-    return views;
   }
 
+  nb::object mpi_;
   nb::object own_;
   int rank_;
   int size_;
 };
 
-/// `work` returns None, or what numkiln/_transport.py makes of its exception.
+/// `work` returns None, or what numkiln/_ranks.py makes of its exception.
 void together(const mpi::Communicator& communicator, const nb::callable& work) {
   without_gil([&] {
     Ranks::of(communicator).together([&] {
@@ -72,14 +89,15 @@ void together(const mpi::Communicator& communicator, const nb::callable& work) {
 void bind_cluster(nb::module_& module) {
   nb::class_<mpi::Communicator>(module, "Communicator")
       .def("__init__",
-           [](mpi::Communicator* place, const nb::object& transport) {
-             auto own = std::make_unique<PythonTransport>(transport);
+           [](mpi::Communicator* place, const nb::object& comm) {
+             auto own = std::make_unique<PythonTransport>(comm);
              without_gil([&] { new (place) mpi::Communicator(std::move(own)); });
            })
       .def("device", &mpi::Communicator::device)
       .def("together", together)
-      .def("bytes_sent", [](const mpi::Communicator& communicator) {
-        return Ranks::of(communicator).bytes_sent();
+      .def("traffic", [](const mpi::Communicator& communicator) {
+        const runtime::Links::Traffic& traffic = Ranks::of(communicator).traffic();
+        return nb::make_tuple(traffic.bytes_sent, traffic.exchanges);
       });
 }
 

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core, _tile_matrix
 from ._core import Device
 from ._errors import DTypeError
-from ._transport import MPI, ranks_of, together
+from ._ranks import MPI, ranks_of, together
 from ._triplets import as_triplets
 from ._types import DeviceChoice, Progress
 

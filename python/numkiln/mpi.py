@@ -1,7 +1,9 @@
 """Operations on data that is shared out among the ranks of an mpi4py communicator.
 
 Every rank makes the same calls in the same order. If one fails on a rank, it raises the same error
-on all. The arguments mean what they do in numkiln itself. All but arrays, `device` and `progress`
+on all, unless it was given no communicator or shared matrix there.
+
+The arguments mean what they do in numkiln itself. All but arrays, `device` and `progress`
 must be the same on every rank. The devices "cuda" and "auto" are the rank's own.
 """
 
@@ -11,6 +13,7 @@ from typing import Literal
 from . import _core
 from ._core import Device
 from ._neighbors import Box, Method, Metric, Neighbors
+from ._ranks import MPI, ranks_of, together
 from ._sar import Grid, Window
 from ._shared_matrix import TileMatrix, compute, unwrap
 from ._spamm import (
@@ -21,7 +24,6 @@ from ._spamm import (
     SpammReport,
     SpammResult,
 )
-from ._transport import MPI, ranks_of, together
 from ._types import AnyArray, DeviceChoice, Progress
 
 __all__ = [

@@ -1,6 +1,7 @@
 #include "neighbors/division.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/arithmetic.hpp"
@@ -14,6 +15,30 @@ namespace {
 Int64 bytes_of_point(const Space& space) {
   constexpr Int64 kSortingBytes = 32;
   return 3 * Int64{space.dimension} * size_of(space.dtype) + kSortingBytes;
+}
+
+/// In a tree, each cloud also fills up a leaf, and a node on every level of the largest.
+Int64 bytes_of_points(const Whole& whole, Rows rows) {
+  if (rows.count() == 0) return 0;
+  const Ranges clouds = whole.clouds.ranges();
+  const Int64 levels =
+      ceil_div(std::bit_width(static_cast<std::uint64_t>(whole.clouds.largest())), kLeafShift);
+  const Int64 padding =
+      kLeaf * (1 + 2 * levels) * (whole.space.dimension + 1) * size_of(whole.space.dtype);
+  // That of one cloud is within the limit's slack.
+  const Int64 others = clouds.range_of_row(rows.end - 1) - clouds.range_of_row(rows.begin);
+  return rows.count() * bytes_of_point(whole.space) + others * padding;
+}
+
+/// Runs that each fit, or are one point.
+std::vector<Rows> cut_points(const Whole& whole, Rows rows, Int64 bytes) {
+  std::vector<Rows> runs;
+  for (Int64 begin = rows.begin; begin < rows.end; begin = runs.back().end) {
+    runs.push_back({begin, first_where(begin + 1, rows.end, [&](Int64 last) {
+                      return bytes_of_points(whole, {begin, last + 1}) > bytes;
+                    })});
+  }
+  return runs;
 }
 
 /// Its results are held twice on their way.
@@ -79,11 +104,11 @@ void add_member(const runtime::Crew& crew, int member, const Whole& whole, Rows 
       bytes_of_query(whole, std::min(whole.options.k, whole.clouds.largest()) + 1);
   const double batch =
       std::min(budget / 2 / queues / query_bytes, static_cast<double>(queries.count()));
-  const auto fitting =
-      static_cast<Int64>(budget - queues * batch * query_bytes) / bytes_of_point(whole.space);
-  const bool is_one_shard = whole.ready != nullptr || points.count() <= fitting;
+  const auto room = static_cast<Int64>(budget - queues * batch * query_bytes);
+  const bool is_one_shard = whole.ready != nullptr || bytes_of_points(whole, points) <= room;
   if (!is_one_shard) division.needs_merging = true;
-  for (const Rows shard : is_one_shard ? std::vector{points} : cut(points, fitting / queues)) {
+  for (const Rows shard :
+       is_one_shard ? std::vector{points} : cut_points(whole, points, room / queues)) {
     const Rows matching = is_one_shard ? queries : whole.runs().rows_matching(whole.clouds, shard);
     const Rows asking{std::max(matching.begin, queries.begin), std::min(matching.end, queries.end)};
     if (asking.count() <= 0) continue;
@@ -96,8 +121,8 @@ void add_member(const runtime::Crew& crew, int member, const Whole& whole, Rows 
 }  // namespace
 
 double Whole::bytes() const {
-  const Int64 sent_points = ready != nullptr ? 0 : clouds.ranges().rows();
-  return static_cast<double>(sent_points) * static_cast<double>(bytes_of_point(space)) +
+  return static_cast<double>(
+             bytes_of_points(*this, {0, ready != nullptr ? 0 : clouds.ranges().rows()})) +
          static_cast<double>(runs().ranges().rows()) * bytes_of_query(*this, options.k);
 }
 

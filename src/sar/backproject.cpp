@@ -30,6 +30,8 @@ Array form_anew(const Inputs& inputs) {
   if (workers.crew.empty()) {
     form(inputs, errand, result);
   } else {
+    // The crew's queues do not follow the caller's.
+    runtime::open_context(image.home, execution.stream)->wait();
     form(inputs, runtime::Crew(kFunction, execution, workers.crew), result);
   }
   return errand.finish()[0];

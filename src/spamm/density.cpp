@@ -62,17 +62,13 @@ double bytes_of_iterates(const AnyMatrix& input, DType dtype) {
 class Workshop {
  public:
   Workshop(std::string_view function, const AnyMatrix& first, DType dtype,
-           const Execution& execution, const Ranks& ranks)
+           const Execution& execution, const runtime::Workers& workers, const Ranks& ranks)
       : function_(function),
         dtype_(dtype),
         home_(values_of(first).device()),
         quiet_{.stream = execution.stream},
-        workers_(runtime::choose_workers(
-            function, execution.device, home_,
-            [&] { return gpu_iterates_faster(shape_of(first), dtype); },
-            [&] { return ranks.is_alone() ? bytes_of_iterates(first, dtype) : 0; })),
-        errand_(function, execution, home_, workers_.device),
-        algebra_(errand_, dtype, shape_of(first)[0], ranks, workers_.hire(function, quiet_)) {}
+        errand_(function, execution, home_, workers.device),
+        algebra_(errand_, dtype, shape_of(first)[0], ranks, workers.hire(function, quiet_)) {}
 
   Algebra& algebra() { return algebra_; }
 
@@ -94,10 +90,36 @@ class Workshop {
   Device home_;
   /// For a crew, since progress counts iterations.
   Execution quiet_;
-  runtime::Workers workers_;
   runtime::Errand errand_;
   TileAlgebra algebra_;
 };
+
+/// Only the iterations show how far they fill in. If that is too far for a GPU, they start again on
+/// the host, and stream their products.
+template <class Work>
+auto in_workshop(std::string_view function, const AnyMatrix& first, DType dtype,
+                 const Execution& given, const Ranks& ranks, const Work& work) {
+  const Device home = values_of(first).device();
+  const runtime::Workers workers = runtime::choose_workers(
+      function, given.device, home, [&] { return gpu_iterates_faster(shape_of(first), dtype); },
+      [&] { return ranks.is_alone() ? bytes_of_iterates(first, dtype) : 0; });
+  double reached = 0;
+  Execution execution = given;
+  if (given.progress)
+    execution.progress = [&](double share) {
+      return given.progress(reached = std::max(reached, share));
+    };
+  const auto run_on = [&](const runtime::Workers& some) {
+    Workshop workshop(function, first, dtype, execution, some, ranks);
+    return work(workshop);
+  };
+  try {
+    return run_on(workers);
+  } catch (const OutOfMemoryError&) {
+    if (home != Device::cpu() || workers.device == home || !ranks.is_alone()) throw;
+  }
+  return run_on({home, {workers.device}});
+}
 
 template <class Form>
 InverseSqrtResult<Form> inverse_sqrt_as(const Form& s, const InverseSqrtOptions& options) {
@@ -118,11 +140,12 @@ InverseSqrtResult<AnyMatrix> inverse_sqrt_of(const AnyMatrix& s, const InverseSq
                                              const Ranks& ranks) {
   constexpr std::string_view kName = "inverse_sqrt";
   const Input overlap{"s", &s};
-  Workshop workshop(kName, s, check_inputs(kName, {overlap}, options.tolerance), options.execution,
-                    ranks);
-  const auto [z, report] =
-      find_inverse_sqrt(workshop.algebra(), workshop.bring(overlap), options.tolerance);
-  return {workshop.deliver(z, is_dense(s)), report};
+  const DType dtype = check_inputs(kName, {overlap}, options.tolerance);
+  return in_workshop(kName, s, dtype, options.execution, ranks, [&](Workshop& workshop) {
+    const auto [z, report] =
+        find_inverse_sqrt(workshop.algebra(), workshop.bring(overlap), options.tolerance);
+    return InverseSqrtResult<AnyMatrix>{workshop.deliver(z, is_dense(s)), report};
+  });
 }
 
 DensityResult<AnyMatrix> density_of(const AnyMatrix& h, const std::optional<AnyMatrix>& s,
@@ -138,11 +161,13 @@ DensityResult<AnyMatrix> density_of(const AnyMatrix& h, const std::optional<AnyM
     throw ArgumentError(concat(kName, ": occupied must be given as a number of orbitals from 0 to ",
                                shape_of(h)[0], ", but is ", options.occupied));
   }
-  Workshop workshop(kName, h, dtype, options.execution, ranks);
-  const auto [p, report] = find_density(
-      workshop.algebra(), {workshop.bring(hamiltonian), workshop.bring(overlap),
-                           workshop.bring(factor), options.occupied, options.tolerance});
-  return {workshop.deliver(p, is_dense(h) || (s && is_dense(*s))), report};
+  return in_workshop(kName, h, dtype, options.execution, ranks, [&](Workshop& workshop) {
+    const auto [p, report] = find_density(
+        workshop.algebra(), {workshop.bring(hamiltonian), workshop.bring(overlap),
+                             workshop.bring(factor), options.occupied, options.tolerance});
+    return DensityResult<AnyMatrix>{workshop.deliver(p, is_dense(h) || (s && is_dense(*s))),
+                                    report};
+  });
 }
 
 }  // namespace tiled

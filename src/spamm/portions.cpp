@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/arithmetic.hpp"
+#include "core/float16.hpp"
 #include "runtime/cluster/parcels.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "spamm/arguments.hpp"
@@ -33,6 +34,24 @@ Matrix factor_in(const runtime::Errand& errand, std::span<const Array> arrays, c
   matrix.traits.largest = like.traits.largest;
   matrix.traits.is_finite = like.traits.is_finite;
   return matrix;
+}
+
+/// Of tiles on the host, rounded once.
+Array sum_of(Int64 count, FunctionRef<Array(Int64)> term) {
+  std::vector<double> sums;
+  Array tiles;
+  for (Int64 at = 0; at < count; ++at) {
+    tiles = term(at);
+    sums.resize(tiles.size());
+    visit_floating(tiles.dtype(), [&]<class T>(T) {
+      T* value = static_cast<T*>(tiles.mutable_data());
+      for (double& sum : sums) {
+        sum += widened(*value);
+        *value++ = round_to<T>(sum);
+      }
+    });
+  }
+  return tiles;
 }
 
 }  // namespace
@@ -119,13 +138,32 @@ std::vector<Int64> Portions::cut(Int64 begin, Int64 end, Int64 bytes) const {
   return starts;
 }
 
+Int64 Portions::parts_of(Int64 output, Int64 bytes) const {
+  constexpr Int64 kTilesOfStep = Int64{2} * kFan * kCopiesOfFactor;
+  const Int64 room = bytes / (kTileSize * size_of(a_.matrix.dtype())) - kTilesInBlock;
+  return ceil_div(outputs_[output].step_count, std::max<Int64>(room / kTilesOfStep, 1));
+}
+
+Portion Portions::take_part(const runtime::Errand& errand, Int64 output, Int64 part,
+                            Int64 parts) const {
+  Output some = outputs_[output];
+  const Int64 first = even_start(some.step_count, parts, part);
+  some.first_step += first;
+  some.step_count = static_cast<int>(even_start(some.step_count, parts, part + 1) - first);
+  return take(errand, {&some, 1});
+}
+
 Portion Portions::take(const runtime::Errand& errand, Int64 begin, Int64 end) const {
+  return take(errand, std::span(outputs_).subspan(begin, end - begin));
+}
+
+Portion Portions::take(const runtime::Errand& errand, std::span<const Output> whole) const {
   Selection a(a_);
   Selection b(b_);
   std::vector<Output> outputs;
   std::vector<Step> steps;
   int tiles = 0;
-  for (const Output& output : std::span(outputs_).subspan(begin, end - begin)) {
+  for (const Output& output : whole) {
     if (output.tiles == 0) continue;
     outputs.push_back(
         {std::ssize(steps), output.step_count, output.row, output.column, tiles, output.tiles});
@@ -193,11 +231,13 @@ void execute_on(const runtime::Crew& crew, const runtime::Errand& host, const Pl
       portions.count(),
       [&](Int64 output) { return static_cast<double>(portions.products_before(output)); },
       [&](DeviceKind kind) { return runtime::seconds_on(kind, cost, cpu::core_count()); });
+  const auto bytes_of_portion = [&](int member) {
+    return std::min(crew.budget(member) / crew.queues(member), kMostPortionBytes);
+  };
   std::vector<std::vector<Int64>> starts;
   std::vector<std::int64_t> counts;
   for (int member = 0; member < crew.size(); ++member) {
-    const Int64 bytes = std::min(crew.budget(member) / crew.queues(member), kMostPortionBytes);
-    starts.push_back(portions.cut(shares[member], shares[member + 1], bytes));
+    starts.push_back(portions.cut(shares[member], shares[member + 1], bytes_of_portion(member)));
     counts.push_back(std::ssize(starts.back()) - 1);
   }
   crew.run(counts, [&](const runtime::Crew::Task& task) {
@@ -205,8 +245,15 @@ void execute_on(const runtime::Crew& crew, const runtime::Errand& host, const Pl
     const Int64 end = starts[task.member][task.index + 1];
     const runtime::Errand own_host(crew.name(), task.execution, Device::cpu(), Device::cpu());
     const runtime::Errand errand(crew.name(), task.execution, Device::cpu(), task.device);
+    const Int64 parts =
+        end - begin == 1 ? portions.parts_of(begin, bytes_of_portion(task.member)) : 1;
+    const auto compute_part = [&](Int64 part) {
+      return portions.compute(errand, portions.take_part(own_host, begin, part, parts));
+    };
     portions.put(own_host, begin, end,
-                 portions.compute(errand, portions.take(own_host, begin, end)), c);
+                 parts > 1 ? sum_of(parts, compute_part)
+                           : portions.compute(errand, portions.take(own_host, begin, end)),
+                 c);
   });
 }
 

@@ -33,6 +33,11 @@ class Portions {
   [[nodiscard]] std::vector<Int64> cut(Int64 begin, Int64 end, Int64 bytes) const;
 
   [[nodiscard]] Portion take(const runtime::Errand& errand, Int64 begin, Int64 end) const;
+  /// For an output that is too large by itself: its steps in so many portions, whose results add
+  /// up.
+  [[nodiscard]] Int64 parts_of(Int64 output, Int64 bytes) const;
+  [[nodiscard]] Portion take_part(const runtime::Errand& errand, Int64 output, Int64 part,
+                                  Int64 parts) const;
   /// Stores what `compute` gave for it.
   void put(const runtime::Errand& errand, Int64 begin, Int64 end, const Array& tiles,
            const Tiles& c) const;
@@ -49,6 +54,8 @@ class Portions {
     std::vector<double> norms;
   };
   class Selection;
+
+  [[nodiscard]] Portion take(const runtime::Errand& errand, std::span<const Output> whole) const;
 
   [[nodiscard]] std::span<const Step> steps_of(const Output& output) const {
     return std::span(steps_).subspan(output.first_step, output.step_count);

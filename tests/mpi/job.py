@@ -1,6 +1,8 @@
 """What test_jobs.py runs on every rank: job.py DEVICE CHECK [ARGUMENT...]."""
 
+import signal
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -124,6 +126,24 @@ def failures():
             call()
         assert len(set(WORLD.allgather(str(raised.value)))) == 1
     assert identity.trace() == 300
+
+
+def signals():
+    """The first rank is interrupted while it waits for the last."""
+
+    def interrupt(*_):
+        raise TimeoutError("too late")
+
+    points = np.eye(3)
+    mpi.knn(WORLD, points)
+    signal.signal(signal.SIGALRM, interrupt)
+    if IS_LAST:
+        time.sleep(1.5)
+    else:
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+    with pytest.raises(nk.Error, match=r"too late \(on rank 0\)"):
+        mpi.knn(WORLD, points)
+    assert mpi.knn(WORLD, points).distances.max() == 0
 
 
 def groups():

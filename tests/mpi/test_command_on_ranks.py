@@ -103,6 +103,11 @@ def test_a_failure_is_told_once_and_leaves_the_files_alone(numkiln, density, wor
     assert (sorted(Path().iterdir()), Path("old.mtx").read_text()) == (before, "old")
 
 
+def test_a_wrong_call_has_its_own_status(numkiln, gotcha):
+    numkiln(2, "sar", gotcha, "--x=0,9", "--y=0,9", "--spacing", 1e-12, "-o", "image.npy", status=2)
+    numkiln(2, "knn", "points.npy", "--radius", 1, status=2)
+
+
 def test_an_installed_command_finds_its_module(numkiln, mpirun, prefix):
     np.save("points.npy", [[0.0], [1.0], [3.0]])
     printed = mpirun(2, prefix / "bin/numkiln", "knn", "points.npy", "--mpi").stdout

@@ -29,6 +29,10 @@ def test_ranks_give_what_one_device_does(job, ranks, check):
     job(ranks, check)
 
 
+def test_a_signal_handler_that_raises_reaches_every_rank(job):
+    job(2, "signals")
+
+
 def test_a_part_of_the_ranks_works_alone(job):
     job(3, "groups")
 

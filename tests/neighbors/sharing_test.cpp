@@ -48,7 +48,7 @@ Case make_case(int round, std::int64_t most_points, bool has_clouds, Random& ran
 }
 
 TEST_P(SharedNeighbors, AreThoseOfTheDefinition) {
-  limit_memory(accelerator() == Device::cpu() ? 64 * kKiB : 2 * kMiB);
+  limit_memory(accelerator() == Device::cpu() ? 64 * kKiB : kMiB);
   Random random(1);
   for (int round = 0; round < 45 * test_scale(); ++round) {
     const auto [scene, method, k, ranking, radius] =
@@ -72,6 +72,16 @@ TEST_P(SharedNeighbors, CloudsOnLeadingAxesEachCountFromZero) {
     EXPECT_TRUE(identical(found.at(at).indices, expected.at(at).indices));
     EXPECT_TRUE(identical(found.at(at).distances, expected.at(at).distances));
   }
+}
+
+TEST_P(SharedNeighbors, ManySmallCloudsFitTheLimitInATree) {
+  Random random(7);
+  const Array points = workloads::uniform_array(DType::kFloat32, {20'000, 4, 3}, 0, 1, random);
+  const Neighbors expected = knn(points);
+  limit_memory(8 * kMiB);
+  EXPECT_TRUE(
+      identical(knn(points, {.method = NeighborMethod::kTree, .execution = execution()}).indices,
+                expected.indices));
 }
 
 TEST_P(SharedNeighbors, KeysThatRoundToOneDistanceKeepTheirOrder) {

@@ -63,3 +63,21 @@ def test_pinned_arrays_stream_as_they_lie(gpu):
     b, x = torch.rand(300_000, 4, 1).pin_memory(), torch.full((300_000, 4, 1), np.nan).pin_memory()
     assert nk.solve(a, b, device=gpu, out=x) is x
     assert_allclose(x, np.linalg.solve(a.double(), b.double()), atol=1e-6)
+
+
+@pytest.mark.parametrize("devices", [["cuda", "cuda"], ["cpu", "cpu"]])
+@pytest.mark.parametrize("has_own_stream", [False, True])
+def test_a_list_waits_for_the_work_that_makes_its_inputs(gpu, devices, has_own_stream):
+    torch = pytest.importorskip("torch")
+    geometry = np.linspace(9e9, 9.1e9, 16), np.full((8, 3), 1e3), np.full(8, 3**0.5 * 1e3)
+
+    def image():
+        return nk.backproject(samples, *geometry, np.zeros((1, 3)), device=devices)
+
+    with torch.cuda.stream(torch.cuda.Stream() if has_own_stream else None):
+        samples = torch.zeros(8, 16, dtype=torch.complex64, device=gpu)
+        samples += 0
+        assert image() == 0
+        torch.cuda._sleep(10**8)
+        samples += 1
+        assert image().item() == pytest.approx(128, rel=1e-2)

@@ -60,6 +60,33 @@ TEST_P(SharedProducts, StayWithinTheirReport) {
   }
 }
 
+TEST_P(SharedProducts, ALongSumGoesInParts) {
+  Random random(8);
+  for (const DType dtype : kTileTypes) {
+    limit_memory(size_of(dtype) * kMiB);
+    const Array a = decaying_matrix(dtype, {130, 4000}, Decay::kScattered, 12, random);
+    const Array b = decaying_matrix(dtype, {4000, 70}, Decay::kScattered, 12, random);
+    const auto [c, report] = spamm(a, b, {.tolerance = 0.01, .execution = execution()});
+    expect_within_report(c.value_or(Array()), report, a, b);
+  }
+}
+
+TEST_P(SharedProducts, IteratesMayFillInBeyondTheLimit) {
+  constexpr std::int64_t kOrder = 2048;
+  Plain chain(kOrder, kOrder);
+  for (std::int64_t site = 0; site < kOrder; ++site) {
+    chain(site, site) = site % 2 == 0 ? 0.01 : -0.01;
+    if (site > 0) chain(site, site - 1) = chain(site - 1, site) = 1;
+  }
+  if (accelerator() == Device::cpu()) GTEST_SKIP() << "no limit is enforced on the CPU";
+  // The first estimate is 48 MiB, and an iterate comes to 16.
+  limit_memory(100 * kMiB);
+  const DensityReport report = density_matrix(TileMatrix(chain.to_array(DType::kFloat32)),
+                                              {kOrder / 2, 0.01, {}, execution()})
+                                   .report;
+  EXPECT_NEAR(report.trace, kOrder / 2, 0.1);
+}
+
 TEST_P(SharedProducts, SpreadNaNAndTakeEmptyMatricesAndThoseOnADevice) {
   Random random(3);
   const Array a = decaying_matrix(DType::kFloat32, {300, 300}, Decay::kBanded, 2, random);
@@ -212,9 +239,9 @@ std::int64_t bytes_for_square(int ranks, double tolerance) {
   std::vector<std::int64_t> sent(ranks);
   on_ranks(ranks, [&](const mpi::Communicator& world) {
     const mpi::TileMatrix a = share(world, band, {.tolerance = 1e-9});
-    const std::int64_t before = runtime::Ranks::of(world).bytes_sent();
+    const std::int64_t before = runtime::Ranks::of(world).traffic().bytes_sent;
     mpi::spamm(a, a, {.threshold = tolerance});
-    sent[world.rank()] = runtime::Ranks::of(world).bytes_sent() - before;
+    sent[world.rank()] = runtime::Ranks::of(world).traffic().bytes_sent - before;
   });
   return std::ranges::max(sent);
 }

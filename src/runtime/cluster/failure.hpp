@@ -9,7 +9,7 @@
 namespace numkiln::runtime {
 
 struct Failure {
-  /// python/numkiln/_transport.py has the same order.
+  /// python/numkiln/_ranks.py has the same order.
   enum class Kind : std::uint8_t {
     kOther,
     kArgument,

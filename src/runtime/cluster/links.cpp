@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <iterator>
 #include <vector>
 
 #include "core/text.hpp"
@@ -12,12 +11,18 @@
 namespace numkiln::runtime {
 namespace {
 
+/// MPI counts in an int.
+constexpr std::size_t kMostBytes = std::size_t{1} << 30;
+
+/// None is empty.
 template <class Message>
-std::vector<Message> without_empty(std::span<const Message> messages) {
-  std::vector<Message> kept;
-  std::ranges::copy_if(messages, std::back_inserter(kept),
-                       [](const Message& message) { return !message.bytes.empty(); });
-  return kept;
+std::vector<Message> in_pieces(std::span<const Message> messages) {
+  std::vector<Message> pieces;
+  for (const auto& [rank, bytes] : messages) {
+    for (std::size_t done = 0; done < bytes.size(); done += kMostBytes)
+      pieces.push_back({rank, bytes.subspan(done, std::min(bytes.size() - done, kMostBytes))});
+  }
+  return pieces;
 }
 
 }  // namespace
@@ -32,10 +37,11 @@ Links::Links(std::unique_ptr<mpi::Transport> transport) : transport_(std::move(t
 
 void Links::exchange(std::span<const Send> sends, std::span<const Receive> receives) {
   if (is_broken_) throw DeviceError("mpi: the communicator has failed, and cannot be used again");
-  const std::vector<Send> sent = without_empty(sends);
-  const std::vector<Receive> received = without_empty(receives);
+  const std::vector<Send> sent = in_pieces(sends);
+  const std::vector<Receive> received = in_pieces(receives);
   if (sent.empty() && received.empty()) return;
-  for (const Send& message : sent) bytes_sent_ += std::ssize(message.bytes);
+  for (const Send& message : sent) traffic_.bytes_sent += std::ssize(message.bytes);
+  ++traffic_.exchanges;
   is_broken_ = true;
   transport_->exchange(sent, received);
   is_broken_ = false;

@@ -26,12 +26,17 @@ class Links {
   using Send = mpi::Transport::Send;
   using Receive = mpi::Transport::Receive;
 
+  struct Traffic {
+    std::int64_t bytes_sent = 0;
+    std::int64_t exchanges = 0;
+  };
+
   /// Without a transport, the rank is alone.
   explicit Links(std::unique_ptr<mpi::Transport> transport = nullptr);
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] std::int64_t bytes_sent() const { return bytes_sent_; }
+  [[nodiscard]] const Traffic& traffic() const { return traffic_; }
   /// Whether the transport itself has failed, after which every call does.
   [[nodiscard]] bool is_broken() const { return is_broken_; }
 
@@ -56,7 +61,7 @@ class Links {
   std::unique_ptr<mpi::Transport> transport_;
   int rank_ = 0;
   int size_ = 1;
-  std::int64_t bytes_sent_ = 0;
+  Traffic traffic_;
   bool is_broken_ = false;
 };
 

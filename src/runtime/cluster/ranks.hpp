@@ -28,7 +28,7 @@ class Ranks {
   [[nodiscard]] int rank() const { return links_.rank(); }
   [[nodiscard]] int size() const { return links_.size(); }
   [[nodiscard]] bool is_alone() const { return size() == 1; }
-  [[nodiscard]] std::int64_t bytes_sent() const { return links_.bytes_sent(); }
+  [[nodiscard]] const Links::Traffic& traffic() const { return links_.traffic(); }
   /// The ranks that share this one's machine, itself included.
   [[nodiscard]] int on_machine() const { return on_machine_; }
 

@@ -1,8 +1,8 @@
-"""Carries the library's messages over mpi4py, and its errors to every rank."""
+"""The ranks of a communicator of mpi4py, and errors that reach them all."""
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from . import _core
 from ._errors import (
@@ -19,13 +19,10 @@ try:
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError("numkiln.mpi needs mpi4py: pip install mpi4py") from missing
 
-__all__ = ["MPI", "Transport", "ranks_of", "together"]
+__all__ = ["MPI", "ranks_of", "together"]
 
 Result = TypeVar("Result")
-Messages = list[tuple[int, memoryview]]
 
-_MOST_BYTES = 2**30
-"""MPI counts in an int."""
 _KINDS: tuple[type[BaseException] | tuple[type[BaseException], ...], ...] = (
     BaseException,
     ValueError,
@@ -37,33 +34,6 @@ _KINDS: tuple[type[BaseException] | tuple[type[BaseException], ...], ...] = (
     LinAlgError,
 )
 """In the order of runtime::Failure::Kind. The last that fits counts."""
-
-
-class Transport:
-    """It works on a duplicate of the communicator, so no message meets one of the program's."""
-
-    def __init__(self, comm: MPI.Comm) -> None:
-        self._own = comm.Dup()
-        self.rank, self.size = comm.Get_rank(), comm.Get_size()
-
-    def __del__(self, is_finalized: Callable[[], bool] = MPI.Is_finalized) -> None:
-        if not is_finalized():
-            self._own.Free()
-
-    def exchange(self, sends: Messages, receives: Messages) -> None:
-        if MPI.Is_finalized():
-            raise ArgumentError("mpi: this call comes after MPI.Finalize")
-        starts: tuple[tuple[Any, Messages], ...] = (
-            (self._own.Irecv, receives),
-            (self._own.Isend, sends),
-        )
-        requests = [
-            start((view[first : first + _MOST_BYTES], MPI.BYTE), rank, 0)
-            for start, messages in starts
-            for rank, view in messages
-            for first in range(0, len(view), _MOST_BYTES)
-        ]
-        MPI.Request.Waitall(requests)
 
 
 @functools.cache
@@ -79,7 +49,7 @@ def ranks_of(function: str, comm: MPI.Comm) -> _core.Communicator:
         raise ArgumentError(f"{function}: comm must be a live communicator of one group")
     ranks = comm.Get_attr(_key())
     if not isinstance(ranks, _core.Communicator):
-        ranks = _core.Communicator(Transport(comm))
+        ranks = _core.Communicator(comm)
         comm.Set_attr(_key(), ranks)
     return ranks
 
