@@ -33,7 +33,10 @@ __forceinline__ Real largest_in(const Workspace& work, int column, bool is_there
     const WideChunk entries = work.chunks_of(column)[chunk];
     largest = fmax(largest, largest_magnitude<1>(entries.values));
   });
-  return largest_magnitude<kCrewLanes>({Number{largest}});
+  // In a temporary array, NVRTC 13.0 would leave the imaginary part unset.
+  const Number own = Number{largest};
+  const Number all[1] = {own};
+  return largest_magnitude<kCrewLanes>(all);
 }
 
 /// Notes the scale of the matrix. The norms lend their room to the largest entry of each column.
