@@ -122,6 +122,15 @@ class Householder {
 
   [[nodiscard]] Real* squared_norms() const { return squared_norms_.first(0, 0).data; }
 
+  /// The hardware does not foresee a walk down columns, and the update has time to spare.
+  static HWY_INLINE void prefetch_later(const Real* entry, int columns) {
+    for (int part = 0; part < N::kParts; ++part) {
+      cpu::prefetch_line<cpu::CacheLevel::kFirst>(reinterpret_cast<std::uintptr_t>(entry) +
+                                                  (columns * N::kParts + part) *
+                                                      sizeof(typename N::Reals));
+    }
+  }
+
   /// In every lane.
   static HWY_INLINE typename N::Indices largest_magnitude(Strips<N> a) {
     auto largest = hn::Zero(typename N::IndexTag());
@@ -173,7 +182,10 @@ class Householder {
         for (int j = 0; j < Width; ++j) {
           const N value = N::load(y.at(strip, column + j)).minus_product(own, shares[j]);
           value.store(y.at(strip, column + j));
-          if constexpr (Measures) sums[j].re = value.add_square_to(sums[j].re);
+          if constexpr (Measures) {
+            sums[j].re = value.add_square_to(sums[j].re);
+            prefetch_later(y.at(strip, column + j), Width);
+          }
         }
       };
       update(top, norms);
