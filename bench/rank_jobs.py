@@ -96,6 +96,7 @@ def fixed_work() -> dict[str, float]:
         "knn, 4,000,000 points in 3-D, for each other": lambda: search(4_000_000, 3, None),
         "knn, 4,000,000 points and queries in 3-D": lambda: search(4_000_000, 3, 4_000_000),
         "knn, 200,000 points, 4,000 queries in 64-D": lambda: search(200_000, 64, 4000),
+        "knn, 1,000,000 points, 2,000 queries in 64-D": lambda: search(1_000_000, 64, 2000),
         "backproject, by pulses": lambda: image("pulses"),
         "backproject, by pixels": lambda: image("pixels"),
     }

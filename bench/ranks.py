@@ -104,7 +104,7 @@ def measure_growing_work(machine: Machine) -> Section | None:
 def lay_out(molecule: str, folder: Path) -> int:
     """Writes the files that both sides read, and returns the number of occupied orbitals."""
     occupied: int = json.loads((DATA / f"spamm/{molecule}.json").read_text())["occupied"]
-    h, s = (io.mmread(DATA / f"spamm/{molecule}_{name}.mtx.gz") for name in "HS")
+    h, s = (io.mmread(DATA / f"spamm/{molecule}_{name}.mtx.gz", spmatrix=False) for name in "HS")
     for name, matrix in (("h.mtx", h), ("s.mtx", s)):
         io.mmwrite(folder / name, matrix, symmetry="general")
     states = linalg.eigh(h.toarray(), s.toarray())[1][:, :occupied]
@@ -113,7 +113,7 @@ def lay_out(molecule: str, folder: Path) -> int:
 
 
 def measure_density(machine: Machine) -> Section | None:
-    """NUMKILN_NTPOLY_PYTHON names a Python that has NTPoly, mpi4py and SciPy."""
+    """NUMKILN_NTPOLY_PYTHON names the Python of a conda environment with ntpoly, mpi4py and scipy."""
     peer = os.environ.get("NUMKILN_NTPOLY_PYTHON")
     if peer is None or not has_ranks(2) or not (DATA / "spamm").exists():
         return None

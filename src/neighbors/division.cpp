@@ -11,10 +11,12 @@
 namespace numkiln::neighbors {
 namespace {
 
-/// A row is held as it came, prepared, and in a tree or in half precision; and it is sorted.
+/// A row is held as it came, perhaps prepared, and in a tree or in half precision; and it is
+/// sorted.
 Int64 bytes_of_point(const Space& space) {
-  constexpr Int64 kSortingBytes = 32;
-  return 3 * Int64{space.dimension} * size_of(space.dtype) + kSortingBytes;
+  constexpr Int64 kSortingBytes = 48;
+  return (space.prepares_rows() ? 3 : 2) * Int64{space.dimension} * size_of(space.dtype) +
+         kSortingBytes;
 }
 
 /// In a tree, each cloud also fills up a leaf, and a node on every level of the largest.

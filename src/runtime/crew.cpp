@@ -131,6 +131,15 @@ std::int64_t Crew::budget(int member) const {
   return budget_of(device(member)) / listings_of(device(member));
 }
 
+int Crew::tasks_at_once(Device device, const std::vector<std::int64_t>& counts) const {
+  int tasks = 0;
+  for (int member = 0; member < size(); ++member) {
+    if (devices_[member] == device)
+      tasks += static_cast<int>(std::min<std::int64_t>(queues(member), counts[member]));
+  }
+  return tasks;
+}
+
 std::vector<std::int64_t> Crew::share_out(std::int64_t count,
                                           FunctionRef<double(std::int64_t)> cost_before,
                                           FunctionRef<double(DeviceKind)> seconds) const {

@@ -40,6 +40,9 @@ class Crew {
   /// The memory that all of those may hold together.
   [[nodiscard]] std::int64_t budget(int member) const;
 
+  /// Over all listings of a device, if the members have so many tasks.
+  [[nodiscard]] int tasks_at_once(Device device, const std::vector<std::int64_t>& counts) const;
+
   /// Where the share of each member starts, and then `count`. `cost_before(i)` is the cost of the
   /// items before the i-th, and `seconds(kind)` the time that a device would take for all.
   [[nodiscard]] std::vector<std::int64_t> share_out(std::int64_t count,

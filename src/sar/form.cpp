@@ -7,6 +7,7 @@
 #include "core/views.hpp"
 #include "numkiln/expression.hpp"
 #include "runtime/cpu/processor.hpp"
+#include "runtime/memory_limit.hpp"
 #include "sar/backends.hpp"
 #include "sar/imager.hpp"
 #include "sar/resident_scene.hpp"
@@ -16,7 +17,9 @@ namespace numkiln::sar {
 namespace {
 
 Plan make_plan(const Inputs& inputs, Aperture& aperture, const ResidentScene& resident,
-               const runtime::Errand& errand) {
+               const runtime::Errand& errand, int sharers) {
+  // The budget for the pixels is half of the limit.
+  const std::int64_t scratch = runtime::memory_limit() / 5 * 2 / sharers;
   const Scene& scene = resident.scene();
   const Extent extent = errand.run([&](auto& context) { return survey(context, scene); });
   resident.check(extent);
@@ -28,7 +31,9 @@ Plan make_plan(const Inputs& inputs, Aperture& aperture, const ResidentScene& re
                         .radius = extent.radius,
                         .quadratic_radius = patches.quadratic
                                                 ? resident.level_radius(*patches.quadratic)
-                                                : std::nullopt};
+                                                : std::nullopt,
+                        .scratch_bytes = scratch,
+                        .bytes_of_sample = Imager::bytes_of_sample(inputs)};
   return errand.run([&](auto& context) { return plan_on(context, problem); });
 }
 
@@ -66,7 +71,7 @@ Bands bands_for(const Inputs& inputs, const runtime::Crew& crew, int member, con
 
 }  // namespace
 
-void form(const Inputs& inputs, const runtime::Errand& errand, const Array& image) {
+void form(const Inputs& inputs, const runtime::Errand& errand, const Array& image, int sharers) {
   Aperture aperture(inputs);
   runtime::Context& worker = errand.worker();
   if (image.size() == 0 || inputs.phase_history.size() == 0) {
@@ -75,7 +80,7 @@ void form(const Inputs& inputs, const runtime::Errand& errand, const Array& imag
   }
   const ResidentScene resident(inputs.pixels, image.shape(), errand,
                                inputs.options.execution.stream);
-  const Plan plan = make_plan(inputs, aperture, resident, errand);
+  const Plan plan = make_plan(inputs, aperture, resident, errand, sharers);
   const bool widens = plan.needs_double_sums && image.dtype() == DType::kComplex64;
   const Array sums = widens ? worker.allocate(DType::kComplex128, image.shape()) : image;
   worker.zero(sums);
@@ -113,7 +118,8 @@ void form(const Inputs& inputs, const runtime::Crew& crew, const Array& image) {
     }
     cpu::with_default_arithmetic([&] {
       runtime::Errand errand(kFunction, task.execution, Device::cpu(), task.device);
-      form(share.inputs(), errand, errand.add_result(part.dtype(), part.shape(), part));
+      form(share.inputs(), errand, errand.add_result(part.dtype(), part.shape(), part),
+           crew.tasks_at_once(task.device, counts));
       errand.finish();
     });
   });

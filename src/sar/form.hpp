@@ -7,8 +7,8 @@
 
 namespace numkiln::sar {
 
-/// Forms the image in a row-major array on the worker.
-void form(const Inputs& inputs, const runtime::Errand& errand, const Array& image);
+/// Forms the image in a row-major array on the worker, whose memory so many such calls share.
+void form(const Inputs& inputs, const runtime::Errand& errand, const Array& image, int sharers = 1);
 
 /// The same on the host. Each member takes a run of the pulses, for one band of pixels at a time.
 void form(const Inputs& inputs, const runtime::Crew& crew, const Array& image);

@@ -23,6 +23,10 @@ Array weights_across_band(const Inputs& inputs) {
   return weights;
 }
 
+DType sample_type(const Inputs& inputs) {
+  return promote(as_inexact(inputs.phase_history.dtype()), DType::kComplex64);
+}
+
 /// What is repeated travels once.
 Array bring_plane(const runtime::Errand& errand, const Array& plane) {
   return broadcast_to(errand.bring(without_repeats(plane), DType::kFloat64), plane.shape());
@@ -61,65 +65,76 @@ Imager::Imager(const Inputs& inputs, const Aperture& aperture, const Plan& plan,
   tables_ = slice(worker.allocate(DType::kUInt8, {end + margin}), 0, margin, end);
 }
 
+std::int64_t Imager::bytes_of_sample(const Inputs& inputs) {
+  constexpr std::int64_t kBlocksAtOnce = 3;
+  std::int64_t bytes = size_of(sample_type(inputs));
+  for (const Array* const plane : {&inputs.frequencies, inputs.weights()}) {
+    if (plane != nullptr && plane->rank() == 2) bytes += size_of(DType::kFloat64);
+  }
+  return kBlocksAtOnce * bytes;
+}
+
 void Imager::add_pulses(const Scene& scene, const Array& sums) {
   const std::int64_t pulses = inputs_.pulses();
+  const std::int64_t step = plan_.pulses_in_block;
   const Device device = errand_.worker().device();
   const Execution silent;
+  // It brings the next block while this one is projected.
   std::optional<runtime::Errand> courier;
-  if (inputs_.phase_history.device() == Device::cpu() && device != Device::cpu() &&
-      pulses > plan_.pulses_in_block) {
+  if (inputs_.phase_history.device() == Device::cpu() && device != Device::cpu() && pulses > step)
     courier.emplace(kFunction, silent, Device::cpu(), device);
-  }
+  // Pinned samples take no time of the host, so they start before the kernels are queued.
+  const bool starts_early = courier && courier->worker().reaches(inputs_.phase_history);
   std::int64_t checked = 0;
   Block block{};
-  for (std::int64_t first = 0; first < pulses; first += plan_.pulses_in_block) {
-    const std::int64_t end = std::min(first + plan_.pulses_in_block, pulses);
-    if (courier && first > 0) {
-      // This block travels while the one before it is projected.
-      Block next = bring_block(*courier, first, end);
-      courier->worker().wait();
-      errand_.worker().wait();
-      block = std::move(next);
-    } else {
-      block = bring_block(errand_, first, end);
-    }
-    compress(block);
-    const Projection work{.scene = scene,
-                          .tiling = {},
-                          .resolution = plan_.resolution,
-                          .count = static_cast<int>(end - first),
-                          .whole_blocks = 0,
-                          .splits = 1,
-                          .pulses = static_cast<const Pulse*>(block.pulses.data()),
-                          .tables = tables_.data(),
-                          .tables_by_bits = 0,
-                          .level = level_.data<double>(),
-                          .has_double_sums = sums.dtype() == DType::kComplex128,
-                          .sums = sums.mutable_data()};
-    errand_.run([&](auto& context) { project(context, plan_, work); });
-    if (end == pulses || end - checked == kBlocksBetweenWaits * plan_.pulses_in_block)
+  Block next = bring_block(courier ? *courier : errand_, 0);
+  for (std::int64_t first = 0; first < pulses; first += step) {
+    const std::int64_t end = std::min(first + step, pulses);
+    const Block previous = std::exchange(block, std::exchange(next, {}));
+    if (courier) courier->worker().wait();
+    if (starts_early && end < pulses) next = bring_block(*courier, end);
+    // The courier may then use the memory of the previous block again.
+    if (courier) errand_.worker().wait();
+    project_block(block, scene, sums);
+    if (!starts_early && end < pulses) next = bring_block(courier ? *courier : errand_, end);
+    if (end == pulses || end - checked == kBlocksBetweenWaits * step)
       check_samples(std::exchange(checked, end), end);
     errand_.report(static_cast<double>(end) / static_cast<double>(pulses));
   }
 }
 
-Imager::Block Imager::bring_block(const runtime::Errand& errand, std::int64_t first,
-                                  std::int64_t end) const {
+void Imager::project_block(const Block& block, const Scene& scene, const Array& sums) const {
+  compress(block);
+  const Projection work{.scene = scene,
+                        .tiling = {},
+                        .resolution = plan_.resolution,
+                        .count = static_cast<int>(block.samples.shape()[0]),
+                        .whole_blocks = 0,
+                        .splits = 1,
+                        .pulses = static_cast<const Pulse*>(block.pulses.data()),
+                        .tables = tables_.data(),
+                        .tables_by_bits = 0,
+                        .level = level_.data<double>(),
+                        .has_double_sums = sums.dtype() == DType::kComplex128,
+                        .sums = sums.mutable_data()};
+  errand_.run([&](auto& context) { project(context, plan_, work); });
+}
+
+Imager::Block Imager::bring_block(const runtime::Errand& errand, std::int64_t first) const {
+  const std::int64_t end = std::min(first + plan_.pulses_in_block, inputs_.pulses());
+  const Array samples =
+      errand.bring(slice(inputs_.phase_history, 0, first, end), sample_type(inputs_));
   const Array pulses = Array::empty(DType::kFloat64, {end - first, sizeof(Pulse) / sizeof(double)});
   for (std::int64_t index = first; index < end; ++index)
     static_cast<Pulse*>(pulses.mutable_data())[index - first] =
         aperture_.pulse(index, plan_.resolution);
   const auto rows_of = [&](const Array& plane) {
-    const Array rows = slice(plane, 0, first, end);
-    if (plane.device() == Device::cpu()) return bring_plane(errand, rows);
-    // Only the worker's queue follows what has written it.
-    return bring_plane(errand_, rows);
+    // Only the worker's queue follows what has written a plane on the device.
+    return bring_plane(plane.device() == Device::cpu() ? errand : errand_,
+                       slice(plane, 0, first, end));
   };
-  const Array& history = inputs_.phase_history;
-  return {first, errand.bring(pulses, DType::kFloat64),
-          errand.bring(slice(history, 0, first, end),
-                       promote(as_inexact(history.dtype()), DType::kComplex64)),
-          rows_of(frequencies_), rows_of(weights_)};
+  return {first, errand.bring(pulses, DType::kFloat64), samples, rows_of(frequencies_),
+          rows_of(weights_)};
 }
 
 Compression Imager::compression_of(const Block& block, std::int64_t begin, std::int64_t end) const {

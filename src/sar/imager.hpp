@@ -12,6 +12,9 @@ class Imager {
   Imager(const Inputs& inputs, const Aperture& aperture, const Plan& plan,
          const runtime::Errand& errand);
 
+  /// What the blocks that are on the device at once hold for each sample of one.
+  static std::int64_t bytes_of_sample(const Inputs& inputs);
+
   /// Adds every pulse to `sums`, a contiguous complex array. Throws unless all samples are finite.
   void add_pulses(const Scene& scene, const Array& sums);
 
@@ -25,11 +28,11 @@ class Imager {
     Array weights;
   };
 
-  [[nodiscard]] Block bring_block(const runtime::Errand& errand, std::int64_t first,
-                                  std::int64_t end) const;
+  [[nodiscard]] Block bring_block(const runtime::Errand& errand, std::int64_t first) const;
   /// For the block's pulses from `begin` up to `end`.
   [[nodiscard]] Compression compression_of(const Block& block, std::int64_t begin,
                                            std::int64_t end) const;
+  void project_block(const Block& block, const Scene& scene, const Array& sums) const;
   void compress(const Block& block) const;
   void check_samples(std::int64_t first, std::int64_t end) const;
 

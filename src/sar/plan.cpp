@@ -1,7 +1,6 @@
 #include "sar/plan.hpp"
 
 #include "core/arithmetic.hpp"
-#include "runtime/memory_limit.hpp"
 #include "sar/cuda/arguments.hpp"
 #include "sar/polynomials.hpp"
 
@@ -217,8 +216,14 @@ Plan plan_for_gpu(const Problem& problem) {
   const auto pulses =
       static_cast<std::int64_t>(std::min(2 * kSummingShare * tolerance / kFloatError, 1024.0));
   constexpr std::int64_t kLargestCell = 32;
-  const std::int64_t scratch = runtime::scratch_bytes(kMostCells * kLargestCell);
-  choose_blocks(problem, {pulses, scratch / kLargestCell, scratch, kWarpsInBlock}, plan);
+  // Half of the scratch is for a block, and a quarter each for the spectra and the planes.
+  const std::int64_t pulse_bytes =
+      plan.resolution.cells * kLargestCell + problem.demands.samples * problem.bytes_of_sample;
+  choose_blocks(
+      problem,
+      {std::clamp<std::int64_t>(problem.scratch_bytes / 2 / pulse_bytes, 1, pulses), kMostCells,
+       std::min(problem.scratch_bytes / 4, kMostCells * kLargestCell), kWarpsInBlock},
+      plan);
   plan.is_in_radians = suits_radians(problem, plan);
   return plan;
 }

@@ -2,6 +2,7 @@
 
 // Chooses the arithmetic that meets an accuracy. These are pure functions.
 
+#include <limits>
 #include <optional>
 
 #include "sar/aperture.hpp"
@@ -17,6 +18,9 @@ struct Problem {
   double radius = 0;
   /// Of its larger ones, if the grid suits Ranging::kQuadratic.
   std::optional<double> quadratic_radius{};
+  /// What a GPU may hold beside the pixels, and what it holds for each sample of a block.
+  std::int64_t scratch_bytes = std::numeric_limits<std::int64_t>::max();
+  std::int64_t bytes_of_sample = 0;
 };
 
 struct Plan {

@@ -167,9 +167,9 @@ TEST_P(NeighborsOnRanks, AreThoseOfTheDefinition) {
   }
 }
 
-TEST_P(NeighborsOnRanks, ArraysOnADeviceComeBackToIt) {
+TEST_P(NeighborsOnRanks, ManyOnADeviceComeBackToIt) {
   Random random(6);
-  const Array points = workloads::uniform_array(DType::kFloat32, {900, 3}, 0, 1, random);
+  const Array points = workloads::uniform_array(DType::kFloat32, {150'000, 3}, 0, 1, random);
   const Neighbors expected = knn(points, {.k = 7});
   run([&](const mpi::Communicator& world) {
     const Neighbors found =

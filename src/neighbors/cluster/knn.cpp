@@ -26,6 +26,7 @@ using runtime::Ranks;
 constexpr std::string_view kName = "knn";
 /// Of the queries and results that a rank handles in one round of a scan.
 constexpr double kRoundBytes = 64 * kMiB;
+constexpr Int64 kEntriesInReply = 256 * kKiB;
 
 void check_rows(std::string_view name, const Array& rows) {
   require_real(kName, name, rows);
@@ -78,7 +79,12 @@ std::vector<Parcel> deal(const Array& rows, const RowsByRank& hands) {
   return parcels;
 }
 
-Neighbors lists_in(const Parcel& answer) { return {answer.arrays[0], answer.arrays[1]}; }
+/// For a run of the queries that went to a rank.
+struct Answer {
+  int rank;
+  Int64 first;
+  Neighbors lists;
+};
 
 class SharedSearch {
  public:
@@ -122,28 +128,35 @@ class SharedSearch {
       const auto share = [&](Int64 done) {
         return static_cast<double>(done) / static_cast<double>(rounds);
       };
-      for (const Parcel& found : answer(route(ranks_, questions), share(round), share(round + 1))) {
-        best_.add(lists_in(found),
-                  [&](Int64 at) { return place_of(begin + at, starts_[found.peer]); });
-      }
+      const std::vector<Parcel> asked = route(ranks_, questions);
+      reply(asked, search(asked, share(round), share(round + 1)), [&](const Answer& answer) {
+        best_.add(answer.lists, [&](Int64 at) {
+          return place_of(begin + answer.first + at, starts_[answer.rank]);
+        });
+      });
     }
   }
 
   void visit_regions() {
     constexpr double kShareAtHome = 0.9;
     const Regions regions(ranks_, space_, points_, starts_.back());
-    const std::vector<Parcel> senders = move_points(regions.homes_of_points());
-    const RowsByRank homes = is_for_self_ ? regions.homes_of_points() : regions.homes_of(queries_);
-    const auto placing = [&](const std::vector<Int64>& rows) {
-      return [&](Int64 at) { return place_of(rows[at], 0); };
+    std::vector<Parcel> asked = move_points(regions.homes_of_points());
+    RowsByRank homes_of_queries;
+    if (!is_for_self_) {
+      homes_of_queries = regions.homes_of(queries_);
+      asked = route(ranks_, deal(queries_, homes_of_queries));
+    }
+    const RowsByRank& homes = is_for_self_ ? regions.homes_of_points() : homes_of_queries;
+    const auto placing = [&](const RowsByRank& rows, const Answer& answer) {
+      return [&](Int64 at) { return place_of(rows[answer.rank][answer.first + at], 0); };
     };
-    const std::vector<Parcel> asked = is_for_self_ ? senders : route(ranks_, deal(queries_, homes));
-    for (const Parcel& found : answer(asked, 0, kShareAtHome, is_for_self_))
-      best_.set(lists_in(found), placing(homes[found.peer]));
+    reply(asked, search(asked, 0, kShareAtHome, is_for_self_),
+          [&](const Answer& answer) { best_.set(answer.lists, placing(homes, answer)); });
     const RowsByRank rivals =
         regions.rivals_of(queries_, homes, best_, space_.largest_key_within(options_.max_distance));
-    for (const Parcel& found : answer(route(ranks_, deal(queries_, rivals)), kShareAtHome, 1))
-      best_.add(lists_in(found), placing(rivals[found.peer]));
+    asked = route(ranks_, deal(queries_, rivals));
+    reply(asked, search(asked, kShareAtHome, 1),
+          [&](const Answer& answer) { best_.add(answer.lists, placing(rivals, answer)); });
   }
 
   /// They arrive in the order of their indices, so ties fall as they do among all.
@@ -151,11 +164,12 @@ class SharedSearch {
     std::vector<Parcel> parcels = deal(points_, homes);
     for (Parcel& parcel : parcels) parcel.arrays.push_back(runtime::as_array(homes[parcel.peer]));
     parcels = route(ranks_, parcels);
+    hold(joined(parcels), all_queries_ / ranks_.size());
+    indices_.reserve(shard_->searcher().largest_cloud());
     for (const Parcel& parcel : parcels) {
       for (const Int64 row : runtime::records_in<Int64>(parcel.arrays[1]))
         indices_.push_back(starts_[parcel.peer] + row);
     }
-    hold(joined(parcels), all_queries_ / ranks_.size());
     return parcels;
   }
 
@@ -169,27 +183,48 @@ class SharedSearch {
     return runtime::join_rows(parcels, 0, Array::empty(space_.dtype, {0, space_.dimension}));
   }
 
-  /// Searches this rank's points, and returns the answers to its own questions.
-  [[nodiscard]] std::vector<Parcel> answer(std::vector<Parcel> questions, double from, double to,
-                                           bool are_the_points = false) const {
+  /// Of this rank's points, for the queries of all parcels.
+  [[nodiscard]] Neighbors search(std::span<const Parcel> asked, double from, double to,
+                                 bool are_the_points = false) const {
     std::optional<Queries> queries;
     if (!are_the_points) {
-      const Array rows = joined(questions);
+      const Array rows = joined(asked);
       queries = {rows, {1, rows.shape()[0]}};
     }
-    const Neighbors found =
-        find_keys(kName, runtime::within(execution_, from, to), shard_->searcher(),
-                  queries ? &*queries : nullptr, options_, is_for_self_ && queries);
-    if (!indices_.empty()) {
-      for (Int64& index : std::span(found.indices.mutable_data<Int64>(), found.indices.size()))
-        index = index < 0 ? index : indices_[index];
+    return find_keys(kName, runtime::within(execution_, from, to), shard_->searcher(),
+                     queries ? &*queries : nullptr, options_, is_for_self_ && queries);
+  }
+
+  /// Sends back what was found, and takes the answers to this rank's own queries. They go in
+  /// rounds, since fresh memory for all of them costs a fifth as much as the search.
+  void reply(std::span<const Parcel> asked, const Neighbors& found,
+             FunctionRef<void(const Answer&)> take) const {
+    const Int64 rounds = 1 + ranks_.largest(found.indices.size()) / kEntriesInReply;
+    std::vector<Int64> taken(ranks_.size());
+    for (Int64 round = 0; round < rounds; ++round) {
+      std::vector<Parcel> parcels;
+      for (Int64 first = 0; const auto& [rank, arrays] : asked) {
+        const Int64 count = arrays[0].shape()[0];
+        const auto part = [&](const Array& lists) {
+          return slice(lists, 0, first + even_start(count, rounds, round),
+                       first + even_start(count, rounds, round + 1));
+        };
+        parcels.push_back({rank, {part(found.distances), renumbered(part(found.indices))}});
+        first += count;
+      }
+      for (const auto& [rank, arrays] : route(ranks_, parcels)) {
+        take({rank, taken[rank], {arrays[0], arrays[1]}});
+        taken[rank] += arrays[0].shape()[0];
+      }
     }
-    for (Int64 begin = 0; Parcel & parcel : questions) {
-      const Int64 end = begin + parcel.arrays[0].shape()[0];
-      parcel.arrays = {slice(found.distances, 0, begin, end), slice(found.indices, 0, begin, end)};
-      begin = end;
-    }
-    return route(ranks_, questions);
+  }
+
+  /// In place.
+  [[nodiscard]] Array renumbered(Array indices) const {
+    if (indices_.empty() || indices.size() == 0) return indices;
+    for (Int64& index : std::span(indices.mutable_data<Int64>(), indices.size()))
+      index = index < 0 ? index : indices_[index];
+    return indices;
   }
 
   [[nodiscard]] Best::Place place_of(Int64 row, Int64 shift) const {

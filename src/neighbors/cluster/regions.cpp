@@ -93,6 +93,8 @@ RowsByRank Regions::homes_of(const Array& queries) const { return locate(prepare
 
 RowsByRank Regions::locate(const Array& rows) const {
   RowsByRank homes(root_.end);
+  // Room for a little more than an even share, which saves the copies of growing.
+  for (std::vector<Int64>& home : homes) home.reserve(rows.shape()[0] / root_.end * 9 / 8);
   visit_real(space_.dtype, [&]<class T>(T) {
     const T* row = rows.data<T>();
     for (Int64 at = 0, count = rows.shape()[0]; at < count; ++at, row += space_.dimension) {
