@@ -132,7 +132,7 @@ def measure_density(machine: Machine) -> Section | None:
                         (format_time(side["seconds"]), f"{side['error']:.0e}")
                         for side in (ours, theirs)
                     ]
-                    ratio = f"**{theirs['seconds'] / ours['seconds']:.0f}**"
+                    ratio = f"**{theirs['seconds'] / ours['seconds']:.1f}**"
                     rows.append(
                         [
                             molecule,

@@ -26,6 +26,11 @@ void add_up_tile(const Combination& sum, const Block& block, int tile, Wide<T>* 
     load_tile(static_cast<const T*>(term.matrix.tiles.data), term.view_of(block, tile), to);
   };
   if (sum.is_copy()) return load(sum.terms[0], values);
+  // Most tiles of a sum across ranks are in only one of its terms.
+  for (int own = 0; own < 2 && sum.term_count == 2 && sum.shift == 0; ++own) {
+    if (sum.terms[own].factor == 1 && sum.terms[1 - own].view_of(block, tile).rows == 0)
+      return load(sum.terms[own], values);
+  }
   HWY_ALIGN double totals[kTileSize] = {};
   for (const Term& term : std::span(sum.terms, sum.term_count)) {
     load(term, values);

@@ -55,8 +55,19 @@ void load_tile(const T* data, const TileView& view, To* HWY_RESTRICT tile) {
       convert_row(data + view.offset + row * view.row_stride, tile + row * kTile);
     return;
   }
+  if (view.rows == kTile && view.columns == kTile && view.row_stride == 1 && !view.is_mirrored) {
+    // Eight columns at a time, whose fixed count lets the compiler store whole vectors.
+    constexpr int kTogether = 8;
+    for (int first = 0; first < kTile; first += kTogether) {
+      const T* const from = data + view.offset + first * view.column_stride;
+      for (int row = 0; row < kTile; ++row) {
+        for (int at = 0; at < kTogether; ++at)
+          tile[row * kTile + first + at] = widened(from[at * view.column_stride + row]);
+      }
+    }
+    return;
+  }
   if (view.rows < kTile || view.columns < kTile) std::fill_n(tile, kTileSize, To{0});
-  // What is not read by rows is mostly transposed, and has its columns together.
   for (int column = 0; column < view.columns; ++column) {
     for (int row = 0; row < view.rows; ++row) {
       tile[row * kTile + column] = widened(data[view.offset_of(row, column)]);
