@@ -113,7 +113,7 @@ def lay_out(molecule: str, folder: Path) -> int:
 
 
 def measure_density(machine: Machine) -> Section | None:
-    """NUMKILN_NTPOLY_PYTHON names the Python of a conda environment with ntpoly, mpi4py and scipy."""
+    """NUMKILN_NTPOLY_PYTHON is the Python of a conda environment with ntpoly and mpi4py."""
     peer = os.environ.get("NUMKILN_NTPOLY_PYTHON")
     if peer is None or not has_ranks(2) or not (DATA / "spamm").exists():
         return None

@@ -85,7 +85,7 @@ void deliver_shared(const ResultFlags& flags, const std::optional<std::string>& 
   } else if (flags.output) {
     files.push_back({*flags.output, gather_entries(world, own)});
   } else if (!flags.json) {
-    visit_in_turn(ranks, own, &print_entries);
+    visit_in_turn(ranks, own, [](const Triplets& entries) { print_entries(entries); });
   }
   if (!is_writer) return;
   io::write_together(files);

@@ -9,6 +9,8 @@
 
 namespace nk = numkiln;
 
+namespace {
+
 constexpr std::int64_t kEach = 200;
 
 /// The neighbour of this rank's first point, which is the last of the rank before.
@@ -40,6 +42,8 @@ double trace_of_square(const nk::mpi::Communicator& world) {
   const auto [square, report] = nk::mpi::spamm(a, a, {.tolerance = 1e-9});
   return square ? square->trace() : 0;
 }
+
+}  // namespace
 
 int main(int count, char** arguments) {
   MPI_Init(&count, &arguments);

@@ -46,8 +46,8 @@ class NUMKILN_API TileMatrix {
  private:
   friend struct tiled::Access;
 
-  TileMatrix(Communicator communicator, const numkiln::TileMatrix& own)
-      : communicator_(std::move(communicator)), own_(own) {}
+  TileMatrix(Communicator communicator, numkiln::TileMatrix own)
+      : communicator_(std::move(communicator)), own_(std::move(own)) {}
 
   Communicator communicator_;
   numkiln::TileMatrix own_;

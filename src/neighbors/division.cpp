@@ -23,8 +23,8 @@ Int64 bytes_of_point(const Space& space) {
 Int64 bytes_of_points(const Whole& whole, Rows rows) {
   if (rows.count() == 0) return 0;
   const Ranges clouds = whole.clouds.ranges();
-  const Int64 levels =
-      ceil_div(std::bit_width(static_cast<std::uint64_t>(whole.clouds.largest())), kLeafShift);
+  const Int64 levels = ceil_div(
+      64 - std::countl_zero(static_cast<std::uint64_t>(whole.clouds.largest())), kLeafShift);
   const Int64 padding =
       kLeaf * (1 + 2 * levels) * (whole.space.dimension + 1) * size_of(whole.space.dtype);
   // That of one cloud is within the limit's slack.
@@ -54,6 +54,7 @@ double bytes_of_query(const Whole& whole, Int64 k) {
 std::vector<Rows> cut(Rows rows, Int64 most) {
   const Int64 count = std::max<Int64>(ceil_div(rows.count(), std::max<Int64>(most, 1)), 1);
   std::vector<Rows> runs;
+  runs.reserve(count);
   for (Int64 at = 0; at < count; ++at) {
     runs.push_back({rows.begin + even_start(rows.count(), count, at),
                     rows.begin + even_start(rows.count(), count, at + 1)});

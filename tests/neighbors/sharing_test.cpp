@@ -103,9 +103,10 @@ TEST_P(SharedNeighbors, TakeArraysOnADeviceAndEmptyOnes) {
   EXPECT_TRUE(agrees(found, rank_by_definition(scene, 7)));
   const Array points = scene.rows(scene.points, Device::cpu());
   const Array none = slice(points, 0, 0, 0);
+  const Array queries = slice(points, 0, 0, 9);
   EXPECT_EQ(knn(points, none, {.execution = execution()}).indices.shape(), (Shape{0, 1}));
   EXPECT_EQ(knn(points, {.k = 0, .execution = execution()}).indices.shape(), (Shape{500, 0}));
-  EXPECT_THAT(indices_of(knn(none, points, {.execution = execution()}).indices),
+  EXPECT_THAT(indices_of(knn(none, queries, {.execution = execution()}).indices),
               ::testing::Each(-1));
 }
 
@@ -129,7 +130,7 @@ TEST_P(SharedNeighbors, QueriesStreamThroughAnIndex) {
 
 TEST(NeighborDivision, GivesFewerQueriesToTheMemberWithTheLargeCloud) {
   std::vector<Exact> numbers(3000, 0);
-  for (std::size_t row = 1500; row < numbers.size(); ++row) numbers[row] = row / 10;
+  for (std::size_t row = 1500; row < numbers.size(); ++row) numbers[row] = row - row % 10;
   const neighbors::Partition clouds("test", "batch", make_array(DType::kInt64, {3000}, numbers),
                                     3000, nullptr);
   const neighbors::Space space{DType::kFloat32, 64};

@@ -84,7 +84,7 @@ TEST_P(SharedProducts, IteratesMayFillInBeyondTheLimit) {
   const DensityReport report = density_matrix(TileMatrix(chain.to_array(DType::kFloat32)),
                                               {kOrder / 2, 0.01, {}, execution()})
                                    .report;
-  EXPECT_NEAR(report.trace, kOrder / 2, 0.1);
+  EXPECT_NEAR(report.trace, kOrder / 2.0, 0.1);
 }
 
 TEST_P(SharedProducts, SpreadNaNAndTakeEmptyMatricesAndThoseOnADevice) {

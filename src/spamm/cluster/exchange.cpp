@@ -85,6 +85,7 @@ Triplets own_entries(const runtime::Errand& host, const Triplets& entries, DType
   for (Int64 at = 0, count = values.size(); at < count; ++at)
     places.add(static_cast<int>(rows[at] / kBlock), at);
   std::vector<Parcel> parcels;
+  parcels.reserve(places.lists.size());
   for (const auto& list : places.lists) {
     parcels.push_back(
         {list.first,
