@@ -63,7 +63,9 @@ Array poisoned(DType dtype, const Shape& shape, Device device) {
   return asarray(host, device);
 }
 
-Execution poisoning(DeviceChoice device) { return {.device = device, .allocate = poisoned}; }
+Execution poisoning(DeviceChoice device) {
+  return {.device = std::move(device), .allocate = poisoned};
+}
 
 Scrambled scramble(const Array& host, Device device, workloads::Random& random) {
   const Shape& shape = host.shape();
