@@ -1,5 +1,6 @@
 #include <cfenv>
 #include <numbers>
+#include <utility>
 
 #include "core/shapes.hpp"
 #include "core/views.hpp"
@@ -20,7 +21,7 @@ struct Case {
 
   [[nodiscard]] Array run(const Array& x, DeviceChoice device = {}) const {
     FftOptions poisoned = options;
-    poisoned.execution = poisoning(device);
+    poisoned.execution = poisoning(std::move(device));
     return is_inverse ? ifft(x, poisoned) : fft(x, poisoned);
   }
 };
