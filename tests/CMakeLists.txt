@@ -16,6 +16,7 @@ add_executable(numkiln_tests
   linalg/factors_test.cpp
   linalg/hard_cases_test.cpp
   linalg/inverse_test.cpp
+  linalg/kernels_cpu_test.cpp
   linalg/layout_test.cpp
   linalg/least_squares_test.cpp
   linalg/operations.cpp

@@ -79,6 +79,24 @@ TEST_P(LeastSquares, TheRankOfDependentColumnsIsReported) {
   });
 }
 
+// The first step leaves less of each squared norm than its rounding error, so norms that were only
+// reduced would choose a dependent column too soon.
+TEST_P(LeastSquares, NearlyParallelColumnsCountTowardsTheRank) {
+  const long double apart = component_size(dtype()) == 4 ? 1e-4L : 1e-10L;
+  for_each_order({12, 45, 70}, [&](int order) {
+    const std::int64_t rows = 2 * std::int64_t{order};
+    std::vector<Exact> values = values_of(tall_matrices(dtype(), 3, rows, order));
+    for (Exact* row = values.data(); row != values.data() + values.size(); row += order) {
+      for (int j = 1; j < order; ++j)
+        row[j] = row[0] * (1.0L - j / 197.0L) + (j % 2 * apart) * row[j];
+    }
+    const Solution solution = lstsq_ex(make_array(dtype(), {3, rows, order}, values, device()),
+                                       asarray(random_matrices(dtype(), 3, rows, 1), device()));
+    const int rank = 1 + order / 2;
+    EXPECT_THAT(integers_of(solution.info), Each(rank + 1));
+  });
+}
+
 TEST_P(LeastSquares, RcondSaysWhatCountsAsDependent) {
   const Array a = make_array(dtype(), {3, 2}, {0, 1, 1e-3, 0, 0, 0}, device());
   const Array b = make_array(dtype(), {3}, {2, 3e-3, 5}, device());

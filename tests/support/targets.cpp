@@ -9,11 +9,16 @@ std::ostream& operator<<(std::ostream& stream, const Target& target) {
   return stream << target.name;
 }
 
-std::vector<Target> cpu_and_cuda_targets() {
+std::vector<Target> cpu_targets() {
   std::vector<Target> targets;
   for (std::int64_t sets = HWY_TARGETS; sets != 0; sets &= sets - 1) {
     targets.push_back({hwy::TargetName(sets & -sets), Device::cpu(), sets & -sets});
   }
+  return targets;
+}
+
+std::vector<Target> cpu_and_cuda_targets() {
+  std::vector<Target> targets = cpu_targets();
   targets.push_back({"Gpu", Device::cuda()});
   return targets;
 }

@@ -23,6 +23,7 @@ struct Target {
 
 std::ostream& operator<<(std::ostream& stream, const Target& target);
 
+std::vector<Target> cpu_targets();
 std::vector<Target> cpu_and_cuda_targets();
 /// The first two devices: beside a GPU, PoCL is the second.
 std::vector<Target> opencl_targets();

@@ -24,12 +24,22 @@ class Determinant {
  public:
   using Real = typename N::Real;
 
+  /// So many subnormal pivots, scaled as far as one factor can, leave a product that is normal.
+  static constexpr int kMostUnsettled = 4;
+
   HWY_INLINE Determinant() : fraction_(N::all(1)), exponent_(hn::Zero(Tag())) {}
 
-  /// `exchanged` are the lanes whose step exchanged two rows.
+  /// `exchanged` are the lanes whose step exchanged two rows. After at most kMostUnsettled of
+  /// these, and before the result is read, it must `settle`.
   HWY_INLINE void multiply(const N& pivot, hn::Mask<typename N::D> exchanged) {
-    const auto sign = hn::IfThenElse(exchanged, N::all(-1).re, N::all(1).re);
-    fraction_ = normalized(fraction_.times(normalized(pivot).scaled(sign)));
+    // Elimination has this scale at hand.
+    const N scaled = scaled_by(divisor_normalizer<N>(pivot.magnitude()), pivot);
+    fraction_ =
+        fraction_.times(N::select(exchanged, N{hn::Neg(scaled.re), hn::Neg(scaled.im)}, scaled));
+  }
+
+  HWY_INLINE void settle() {
+    fraction_ = scaled_by(normalizer<N>(fraction_.magnitude()), fraction_);
   }
 
   [[nodiscard]] HWY_INLINE N sign() const {
@@ -71,9 +81,8 @@ class Determinant {
     return N::kComplex ? hn::Sqrt(fraction_.add_square_to(hn::Zero(D()))) : hn::Abs(fraction_.re);
   }
 
-  HWY_INLINE N normalized(const N& value) {
+  HWY_INLINE N scaled_by(typename N::Reals scale, const N& value) {
     using Limits = std::numeric_limits<Real>;
-    const auto scale = normalizer<N>(value.magnitude());
     const auto biased = hn::ShiftRight<Limits::digits - 1>(hn::BitCast(Tag(), scale));
     exponent_ = hn::Add(exponent_, hn::Sub(hn::Set(Tag(), Limits::max_exponent - 1), biased));
     return value.scaled(scale);

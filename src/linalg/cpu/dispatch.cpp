@@ -23,6 +23,7 @@ constexpr double kFlopsPerMove = 16;
 /// from many right-hand sides.
 int last_order_by_lanes(const Problem& problem) {
   constexpr int kFewRightHandSides = 4;
+  if (!problem.task.factors) return component_size(problem.dtype) == 4 ? 64 : 0;
   const bool mostly_pivots =
       problem.task.method == Method::kLu && problem.systems.right_hand_sides <= kFewRightHandSides;
   if (is_complex(problem.dtype)) return mostly_pivots ? 96 : 64;
@@ -38,7 +39,7 @@ bool goes_by_lanes(const Problem& problem) {
   if (entries <= 16 * 16 || (entries <= 48 * 48 && systems.count > 2)) return true;
   // A group then fills much of the second-level cache, and a thread needs one to itself.
   const Int64 last = last_order_by_lanes(problem);
-  return problem.task.factors && systems.count >= 16 * kWidestGroup && entries <= last * last;
+  return systems.count >= 16 * kWidestGroup && entries <= last * last;
 }
 
 bool fits_registers(const Problem& problem) {

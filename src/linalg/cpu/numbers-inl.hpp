@@ -21,6 +21,8 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+inline constexpr int kVectorRegisters = HWY_TARGET == HWY_AVX3 || !HWY_ARCH_X86 ? 32 : 16;
+
 /// In memory: a vector of real parts and then, if complex, one of imaginary parts.
 template <class Tag, bool Complex>
 struct Numbers {
@@ -45,6 +47,14 @@ struct Numbers {
 
   static HWY_INLINE Numbers load(const Real* from) {
     return {hn::Load(D(), from), Complex ? hn::Load(D(), from + kLanes) : hn::Zero(D())};
+  }
+
+  /// From numbers of the caller's that follow each other.
+  static HWY_INLINE Numbers load_plain(const Real* from) {
+    Numbers numbers = all(0);
+    if constexpr (Complex) hn::LoadInterleaved2(D(), from, numbers.re, numbers.im);
+    if constexpr (!Complex) numbers.re = hn::LoadU(D(), from);
+    return numbers;
   }
 
   /// One lane of numbers in memory, in every lane.
@@ -92,6 +102,10 @@ struct Numbers {
 
   [[nodiscard]] HWY_INLINE Numbers plus(const Numbers& other) const {
     return {hn::Add(re, other.re), hn::Add(im, other.im)};
+  }
+
+  [[nodiscard]] HWY_INLINE Numbers minus(const Numbers& other) const {
+    return {hn::Sub(re, other.re), hn::Sub(im, other.im)};
   }
 
   [[nodiscard]] HWY_INLINE Numbers scaled(Reals factor) const {

@@ -43,13 +43,47 @@ HWY_INLINE void move_block(D d, Places places, hn::Vec<D>* vectors) {
   }
 }
 
+/// Stores a whole vector at each of `places`. That takes twice the shuffles of moving blocks, but
+/// writes a line at one go.
+template <class D, class Places, int Lanes>
+HWY_INLINE void store_square(D d, Places places, hn::Vec<D> (&vectors)[Lanes]) {
+#pragma GCC unroll 4
+  for (int round = 1; round < Lanes; round *= 2) {
+    hn::Vec<D> mixed[Lanes];
+#pragma GCC unroll 8
+    for (int i = 0; i < Lanes / 2; ++i) {
+      // Unqualified, since the scalar target lacks them.
+      mixed[i] = ConcatEven(d, vectors[2 * i + 1], vectors[2 * i]);
+      mixed[i + Lanes / 2] = ConcatOdd(d, vectors[2 * i + 1], vectors[2 * i]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < Lanes; ++i) vectors[i] = mixed[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < Lanes; ++i) hn::StoreU(vectors[i], d, places[i]);
+}
+
 /// Moves `length` reals, at least a block of them, at each of `places`. `vector_of(i)` is where
 /// those with index i go, and `tick(i)` is called for each block.
 template <bool Loads, class D, class Places, class VectorOf, class Tick>
 HWY_INLINE void move_run(D d, Places places, std::int64_t length, const VectorOf& vector_of,
-                         const Tick& tick) {
+                         const Tick& tick, bool prefers_squares = false) {
   constexpr int kWidth = kBlock<hn::TFromD<D>>;
-  for (std::int64_t next = 0; next < length; next += kWidth) {
+  std::int64_t next = 0;
+  // Elsewhere a square does not fit the registers, or its shuffles are slow.
+  if constexpr (!Loads && HWY_TARGET == HWY_AVX3) {
+    constexpr int kLanes = hn::MaxLanes(D());
+    for (; prefers_squares && next + kLanes <= length; next += kLanes) {
+      hn::Vec<D> vectors[kLanes];
+#pragma GCC unroll 16
+      for (int i = 0; i < kLanes; ++i) {
+        if (i % kWidth == 0) tick(next + i);
+        vectors[i] = hn::Load(d, vector_of(next + i));
+      }
+      store_square(d, places + next, vectors);
+    }
+  }
+  for (; next < length; next += kWidth) {
     // The last block overlaps the one before, so nothing outside the run is touched.
     const std::int64_t first = std::min(next, length - kWidth);
     hn::Vec<D> vectors[kWidth];

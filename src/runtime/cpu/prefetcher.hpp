@@ -49,4 +49,39 @@ class Prefetcher {
   std::uintptr_t step_ = 1;
 };
 
+/// The same for the rows of a matrix or a triangle, a line at each tick.
+class RowPrefetcher {
+ public:
+  /// A place in the first row, and the bytes to that in the next.
+  struct Edge {
+    std::uintptr_t address;
+    std::int64_t step;
+  };
+
+  RowPrefetcher() = default;
+  RowPrefetcher(Edge first, Edge last, int rows)
+      : first_(first), last_(last), next_(first.address & kLineMask), rows_(rows) {}
+
+  template <int Times = 1>
+  [[gnu::always_inline]] void tick() {
+    for (int time = 0; time < Times && rows_ > 0; ++time) {
+      prefetch_line(next_);
+      next_ += kCacheLine;
+      if (next_ <= last_.address) continue;
+      first_.address += first_.step;
+      last_.address += last_.step;
+      next_ = first_.address & kLineMask;
+      --rows_;
+    }
+  }
+
+ private:
+  static constexpr std::uintptr_t kLineMask = ~std::uintptr_t{kCacheLine - 1};
+
+  Edge first_{};
+  Edge last_{};
+  std::uintptr_t next_ = 0;
+  int rows_ = 0;
+};
+
 }  // namespace numkiln::cpu

@@ -17,7 +17,8 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 
 /// Up to this many rows, blending all of them is quicker than finding those that were chosen.
 template <class N>
-inline constexpr int kMostBlendedRows = N::kLanes == 1 ? kPanelWidth : 12;
+inline constexpr int kMostBlendedRows =
+    HWY_TARGET == HWY_AVX3 ? 16 : (N::kLanes == 1 ? kPanelWidth : 12);
 
 template <class N>
 constexpr int end_of_panels(int rows) {

@@ -113,6 +113,7 @@ HWY_NOINLINE void store_determinants(const Workspace<N>& work, const Systems& sy
     for (int k = 0; k < group.order; ++k) {
       determinant.multiply(N::load(group.at(k, k)),
                            N::below(hn::Set(tag, k), hn::Load(tag, group.pivots(k))));
+      determinant.settle();
     }
     determinant.store(systems, work.system_of(index, 0),
                       std::min(N::kLanes, work.systems() - index * N::kLanes));

@@ -15,7 +15,7 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 
 /// The columns updated together: their rows of U fill half of the registers.
 template <class N>
-inline constexpr int kStripWidth = (HWY_TARGET == HWY_AVX3 || !HWY_ARCH_X86 ? 4 : 2) / N::kParts;
+inline constexpr int kStripWidth = kVectorRegisters / 2 / kPanelWidth / N::kParts;
 
 /// Factors the panel that starts at column `first`, from its column `Step` on.
 template <class N, int Step = 0>

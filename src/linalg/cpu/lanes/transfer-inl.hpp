@@ -66,6 +66,14 @@ class Transfer {
     }
   }
 
+  /// Whether the lines of a group's lanes fall into one set of the first-level cache, and are more
+  /// than it has ways. A line is then gone before its next block is stored.
+  [[nodiscard]] bool crowds_cache() const {
+    constexpr std::int64_t kBytesOfWay = 4 * kKiB;
+    return N::kLanes > 8 &&
+           operand_.batch_strides[0] * Int64{sizeof(typename N::Plain)} % kBytesOfWay == 0;
+  }
+
   template <bool Loads>
   HWY_NOINLINE void move(Workspace<N>& work, Int64 first_column) const {
     const std::int64_t shift = first_column * operand_.column_stride * N::kParts;
@@ -134,7 +142,8 @@ class Transfer {
               [&](std::int64_t /*real*/) {
                 prefetcher.tick<kWidth / 2>();
                 if (is_most_of_work) prefetcher.tick<kWidth / 2>();
-              });
+              },
+              crowds_cache());
         }
       }
     }

@@ -51,11 +51,6 @@ struct Block {
 /// The compiler drops the work on whatever the caller does not use.
 template <class N, int Order>
 struct SmallFactors {
-  HWY_INLINE void factor_by_lu() {
-#pragma GCC unroll 8
-    for (int k = 0; k < Order; ++k) eliminate(k);
-  }
-
   /// One step of LU.
   HWY_INLINE void eliminate(int k) {
     PivotSearch<N> search(a(k, k), k);

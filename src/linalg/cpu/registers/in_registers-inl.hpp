@@ -38,50 +38,68 @@ HWY_INLINE void store_result(const Systems& systems, int first, SmallFactors<N, 
   }
 }
 
+/// Loads and factors the groups from system `first` on. A step is one chain of dependent
+/// instructions, so they take it in turn, and the processor overlaps them.
+template <class N, int Order, int Groups>
+HWY_INLINE void eliminate_in_turn(const Systems& systems, int first,
+                                  SmallFactors<N, Order> (&groups)[Groups]) {
+#pragma GCC unroll 4
+  for (int k = 0; k < Order; ++k) {
+#pragma GCC unroll 4
+    for (int group = 0; group < Groups; ++group) {
+      if (k == 0) move_numbers<true>(systems.a, first + group * N::kLanes, groups[group].a.entries);
+      groups[group].eliminate(k);
+    }
+  }
+}
+
 template <class N, int Order, Method Kind, Result Wanted, bool Factors = true>
 HWY_NOINLINE int run_groups(const Systems& systems, int first, int end) {
-  for (; end - first >= N::kLanes; first += N::kLanes) {
-    SmallFactors<N, Order> factors;
-    move_numbers<true>(systems.a, first, factors.a.entries);
-    if constexpr (Factors && Kind == Method::kLu) factors.factor_by_lu();
-    if constexpr (Factors && Kind == Method::kCholesky) factors.factor_by_cholesky();
-    if constexpr (!Factors && Kind == Method::kLu) {
-      if (!load_packed_pivots<N>(systems.pivots, first, factors.pivots)) break;
-    }
-    if (factors.any_fails(Kind)) break;
-    store_result<Kind, Wanted>(systems, first, factors);
-    if (auto* const info = static_cast<std::uint32_t*>(systems.info.data)) {
-      hn::StoreU(hn::Zero(PivotTag<N>()), PivotTag<N>(), info + first);
+  constexpr bool kEliminates = Factors && Kind == Method::kLu;
+  constexpr int kGroups = kEliminates && 2 * Order * Order * N::kParts <= kVectorRegisters ? 2 : 1;
+  while (end - first >= kGroups * N::kLanes) {
+    SmallFactors<N, Order> groups[kGroups];
+    if constexpr (kEliminates) eliminate_in_turn(systems, first, groups);
+#pragma GCC unroll 2
+    for (SmallFactors<N, Order>& factors : groups) {
+      if constexpr (!kEliminates) move_numbers<true>(systems.a, first, factors.a.entries);
+      if constexpr (Factors && Kind == Method::kCholesky) factors.factor_by_cholesky();
+      if constexpr (!Factors && Kind == Method::kLu) {
+        if (!load_packed_pivots<N>(systems.pivots, first, factors.pivots)) return first;
+      }
+      if (factors.any_fails(Kind)) return first;
+      store_result<Kind, Wanted>(systems, first, factors);
+      if (auto* const info = static_cast<std::uint32_t*>(systems.info.data)) {
+        hn::StoreU(hn::Zero(PivotTag<N>()), PivotTag<N>(), info + first);
+      }
+      first += N::kLanes;
     }
   }
   return first;
 }
 
-/// With so little to write, the time would be that of one chain of dependent instructions. So a few
-/// groups take each step in turn, and the processor overlaps them.
+/// Only the diagonal outlives a step, so more groups fit.
 template <class N, int Order>
 HWY_NOINLINE int find_determinants(const Systems& systems, int first, int end) {
+  static_assert(Order <= Determinant<N>::kMostUnsettled);
   constexpr int kGroups = Order <= 2 ? 4 : 2;
   while (end - first >= kGroups * N::kLanes) {
-    SmallFactors<N, Order> factors[kGroups];
-    Determinant<N> determinants[kGroups];
+    SmallFactors<N, Order> groups[kGroups];
+    eliminate_in_turn(systems, first, groups);
 #pragma GCC unroll 4
-    for (int k = 0; k < Order; ++k) {
+    for (const SmallFactors<N, Order>& factors : groups) {
+      Determinant<N> determinant;
 #pragma GCC unroll 4
-      for (int group = 0; group < kGroups; ++group) {
-        SmallFactors<N, Order>& own = factors[group];
-        if (k == 0) move_numbers<true>(systems.a, first + group * N::kLanes, own.a.entries);
-        own.eliminate(k);
-        determinants[group].multiply(own.a(k, k),
-                                     N::below(hn::Set(typename N::IndexTag(), k), own.pivots[k]));
+      for (int k = 0; k < Order; ++k) {
+        determinant.multiply(factors.a(k, k),
+                             N::below(hn::Set(typename N::IndexTag(), k), factors.pivots[k]));
       }
-    }
-#pragma GCC unroll 4
-    for (int group = 0; group < kGroups; ++group, first += N::kLanes) {
-      N sign[]{determinants[group].sign()};
-      typename N::Reals logarithm[]{determinants[group].logarithm()};
+      determinant.settle();
+      N sign[]{determinant.sign()};
+      typename N::Reals logarithm[]{determinant.logarithm()};
       move_numbers<false>(systems.sign, first, sign);
       move_packed<false>(typename N::D(), systems.logarithm.data, first, logarithm);
+      first += N::kLanes;
     }
   }
   return first;

@@ -13,8 +13,10 @@
 #include <vector>
 
 #include "linalg/cpu/determinant-inl.hpp"
-#include "linalg/cpu/strips/factor-inl.hpp"
+#include "linalg/cpu/strips/cholesky-inl.hpp"
 #include "linalg/cpu/strips/householder-inl.hpp"
+#include "linalg/cpu/strips/lu-inl.hpp"
+#include "linalg/cpu/strips/one_column-inl.hpp"
 #include "linalg/cpu/strips/transfer-inl.hpp"
 #include "linalg/problem.hpp"
 
@@ -31,7 +33,8 @@ class Factors {
         memory_(is_streamed_ ? 0 : systems_.rows, systems_.order),
         one_strip_(1, systems_.order),
         pivots_(static_cast<std::size_t>(systems_.order)),
-        householder_(task_.method == Method::kQr ? systems_.rows : 0, systems_.order),
+        householder_(task_.method == Method::kQr && task_.factors ? systems_.rows : 0,
+                     systems_.order),
         given_(systems_, systems_.a, 0) {}
 
   /// Takes up the leading part of a system, and returns its info.
@@ -81,6 +84,7 @@ class Factors {
     Determinant<N> determinant;
     for (int k = 0; k < a_.columns; ++k) {
       determinant.multiply(diagonal(k), hn::FirstN(typename N::D(), pivots_[k] != k ? 1 : 0));
+      determinant.settle();
     }
     determinant.store(systems_, system, 1);
   }
@@ -113,7 +117,10 @@ class Factors {
   /// False if the pivots are impossible.
   bool load_notes(int system) {
     const auto* const given = locate<const std::int32_t>(systems_, systems_.pivots, system);
+    const auto* const next = locate<const std::int32_t>(systems_, systems_.pivots,
+                                                        std::min(system + 1, systems_.count - 1));
     for (int k = 0; k < a_.columns; ++k) {
+      cpu::prefetch_line(reinterpret_cast<std::uintptr_t>(next + k * systems_.pivots.row_stride));
       const int pivot = given[k * systems_.pivots.row_stride];
       if (!is_possible_pivot(pivot, k, a_.columns)) return false;
       pivots_[k] = pivot - 1;
@@ -134,36 +141,41 @@ class Factors {
   /// Solves with one triangle.
   template <bool Lower, bool UnitDiagonal>
   void sweep(Strips<N> y) {
+    if (is_streamed_ && y.columns == 1) {
+      // Cholesky's two sweeps read the same memory.
+      const bool is_cholesky = task_.method == Method::kCholesky;
+      if (Lower) next_ = given_.hand_over_prefetching(a_.columns, is_cholesky);
+      if constexpr (!Lower && !UnitDiagonal) {
+        if (is_cholesky)
+          return sweep_column<false, false, true>(given_.transposed(), y, next_, true);
+      }
+      return sweep_column<Lower, UnitDiagonal, false>(given_, y, next_, is_cholesky);
+    }
     const int order = a_.columns;
     const auto strips = static_cast<int>(ceil_div(order, N::kLanes));
-    const bool waits_for_memory = is_streamed_ && y.columns == 1;
-    const Outside<N> from = waits_for_memory ? given_.with_few_prefetches() : given_;
-    // Cholesky's second sweep reads the first one's memory again.
-    const bool looks_ahead = waits_for_memory && (Lower || task_.method == Method::kLu);
     const bool is_triangular = Lower && task_.inverts;
     for (int step = 0; step < strips; ++step) {
       const int index = Lower ? step : strips - 1 - step;
-      const Lookahead<N> next = looks_ahead ? from.lookahead(index) : Lookahead<N>{};
       solve_strip<Lower, UnitDiagonal, N>(
-          {Lower ? lower_strip(from, index) : upper_strip(from, index), index, order, next}, y, 0,
+          {Lower ? lower_strip(index) : upper_strip(index), index, order}, y, 0,
           is_triangular ? end_of_lower<N>(index, order) : y.columns, is_triangular);
     }
   }
 
-  const Real* lower_strip(const Outside<N>& from, int index) {
+  const Real* lower_strip(int index) {
     if (!is_streamed_) return a_.at(index, 0);
     Real* const strip = one_strip_.first(1, 0).data;
-    from.template move_strip<true>(index, a_.rows, 0, end_of_lower<N>(index, a_.columns), strip);
+    given_.template move_strip<true>(index, a_.rows, 0, end_of_lower<N>(index, a_.columns), strip);
     return strip;
   }
 
-  const Real* upper_strip(const Outside<N>& from, int index) {
+  const Real* upper_strip(int index) {
     const bool is_adjoint = task_.method == Method::kCholesky;
     if (!is_streamed_ && !is_adjoint) return a_.at(index, 0);
     const Strips<N> strip = one_strip_.first(1, a_.columns);
     const int top = index * N::kLanes;
     if (is_streamed_) {
-      (is_adjoint ? from.transposed() : from)
+      (is_adjoint ? given_.transposed() : given_)
           .template move_strip<true>(index, a_.rows, top, a_.columns, strip.data);
     } else {
       mirror(index, strip);
@@ -216,6 +228,7 @@ class Factors {
   Householder<N> householder_;
   Strips<N> a_{};
   Outside<N> given_;
+  cpu::RowPrefetcher next_;
 };
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE

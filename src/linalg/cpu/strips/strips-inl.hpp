@@ -8,13 +8,13 @@
 #define NUMKILN_LINALG_CPU_STRIPS_STRIPS_INL
 #endif
 
+#include <limits>
 #include <memory>
 #include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/host_memory.hpp"
 #include "linalg/cpu/numbers-inl.hpp"
-#include "runtime/cpu/prefetcher.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
@@ -32,29 +32,14 @@ struct Strips {
     return at(place / N::kLanes, column) + place % N::kLanes;
   }
   [[nodiscard]] HWY_INLINE int strips() const { return (rows + N::kLanes - 1) / N::kLanes; }
+  [[nodiscard]] HWY_INLINE Strips column(int index) const {
+    return {at(0, index), strip_step, rows, 1};
+  }
 
   Real* data;
   std::int64_t strip_step;
   int rows;
   int columns;
-};
-
-/// The memory that a later strip will be loaded from, if any. Steps count bytes.
-template <class N>
-struct Lookahead {
-  /// Asks for one row or column of the square that starts at `column`. Only the work on a single
-  /// right-hand side is bound by latency, and has the time.
-  template <int Width>
-  HWY_INLINE void prefetch(std::int64_t column, std::int64_t line) const {
-    for (int part = 0; Width == 1 && first != 0 && part < N::kParts; ++part) {
-      cpu::prefetch_line(first + column * column_step + line * line_step +
-                         part * sizeof(typename N::Reals));
-    }
-  }
-
-  std::uintptr_t first = 0;
-  std::int64_t column_step = 0;
-  std::int64_t line_step = 0;
 };
 
 template <class N>
@@ -97,6 +82,47 @@ template <class N>
 HWY_INLINE N around_row(int strip, int row, const N& above, const N& value, const N& below) {
   return N::select(rows_before<N>(strip, row), above,
                    N::select(rows_after<N>(strip, row), below, value));
+}
+
+/// The first row with the largest of the entries that it is shown, from the top down.
+template <class N>
+class RowSearch {
+ public:
+  HWY_INLINE explicit RowSearch(int k) : largest_(hn::Set(Tag(), -1)), rows_(hn::Set(Tag(), k)) {}
+
+  HWY_INLINE void consider(const N& entries, int strip, hn::Mask<typename N::D> counts) {
+    const auto size = entries.magnitude();
+    const auto is_larger = hn::And(hn::RebindMask(Tag(), counts), hn::Gt(size, largest_));
+    rows_ = hn::IfThenElse(is_larger, rows_of<N>(strip), rows_);
+    largest_ = hn::IfThenElse(is_larger, size, largest_);
+  }
+
+  [[nodiscard]] HWY_INLINE int row() const {
+    const auto ties = hn::Eq(largest_, hn::MaxOfLanes(Tag(), largest_));
+    HWY_ALIGN typename N::Index rows[N::kLanes];
+    hn::Store(rows_, Tag(), rows);
+    if (hn::CountTrue(Tag(), ties) == 1)
+      return static_cast<int>(rows[hn::FindFirstTrue(Tag(), ties)]);
+    const auto never = hn::Set(Tag(), std::numeric_limits<int>::max());
+    return static_cast<int>(hn::GetLane(hn::MinOfLanes(Tag(), hn::IfThenElse(ties, rows_, never))));
+  }
+
+ private:
+  using Tag = typename N::IndexTag;
+
+  typename N::Indices largest_;
+  typename N::Indices rows_;
+};
+
+/// The first row from `k` on with the largest entry in a column.
+template <class N>
+HWY_INLINE int find_pivot(Strips<N> a, int k, int column) {
+  RowSearch<N> search(k);
+  for (int strip = k / N::kLanes; strip < a.strips(); ++strip) {
+    search.consider(N::load(a.at(strip, column)), strip,
+                    hn::And(rows_after<N>(strip, k - 1), rows_before<N>(strip, a.rows)));
+  }
+  return search.row();
 }
 
 /// Exchanges two rows in the columns from `column` up to `end`.

@@ -12,6 +12,7 @@
 #include "linalg/cpu/strips/strips-inl.hpp"
 #include "linalg/cpu/transpose-inl.hpp"
 #include "linalg/systems.hpp"
+#include "runtime/cpu/prefetcher.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
@@ -30,9 +31,8 @@ class Outside {
     const Int64 bytes = Int64{systems.rows} * systems.order * Int64{sizeof(Plain)};
     const Plain* const next =
         locate<Plain>(systems, operand, std::min(system + 1, systems.count - 1));
-    ahead_ = bytes <= kMostPrefetchedBytes
-                 ? address_of(next) - address_of(locate<Plain>(systems, operand, system))
-                 : N::kLanes * row_stride_ * sizeof(Plain);
+    to_next_ = address_of(next) - address_of(locate<Plain>(systems, operand, system));
+    ahead_ = bytes <= kMostPrefetchedBytes ? to_next_ : N::kLanes * row_stride_ * sizeof(Plain);
   }
 
   [[nodiscard]] Outside transposed() const {
@@ -41,18 +41,31 @@ class Outside {
     return other;
   }
 
-  /// Its loads leave most of the prefetching to the caller, who asks for a `lookahead`.
-  [[nodiscard]] Outside with_few_prefetches() const {
+  [[nodiscard]] Outside from_column(Int64 column) const {
     Outside other = *this;
-    other.prefetched_lanes_ = N::kLanes / 4;
+    other.data_ += column * column_stride_;
     return other;
   }
 
-  [[nodiscard]] Lookahead<N> lookahead(int strip) const {
+  /// Its loads then ask for nothing new, and what is returned asks for the next system's square of
+  /// `order`, or its lower triangle.
+  [[nodiscard]] cpu::RowPrefetcher hand_over_prefetching(int order, bool is_lower) {
     constexpr Int64 kBytes = sizeof(Plain);
-    return {address_of(&(*this)(strip * N::kLanes, 0)) + ahead_, column_stride_ * kBytes,
-            std::max(row_stride_, column_stride_) * kBytes};
+    const bool by_rows = column_stride_ == 1;
+    const Int64 step = (by_rows ? row_stride_ : column_stride_) * kBytes;
+    const Int64 length = order * kBytes;
+    const std::uintptr_t first = address_of(data_) + to_next_;
+    ahead_ = 0;
+    if (to_next_ == 0 || !(by_rows || row_stride_ == 1) || order * length > kMostBytesAhead)
+      return {};
+    if (is_lower && by_rows) return {{first, step}, {first + kBytes - 1, step + kBytes}, order};
+    if (is_lower) return {{first, step + kBytes}, {first + length - 1, step}, order};
+    if (step == length) return {{first, 0}, {first + order * length - 1, 0}, 1};
+    return {{first, step}, {first + length - 1, step}, order};
   }
+
+  [[nodiscard]] Int64 row_stride() const { return row_stride_; }
+  [[nodiscard]] Int64 column_stride() const { return column_stride_; }
 
   [[nodiscard]] Plain& operator()(Int64 row, Int64 column) const {
     return data_[row * row_stride_ + column * column_stride_];
@@ -96,6 +109,8 @@ class Outside {
  private:
   /// Two such matrices fit the second-level cache beside the working memory.
   static constexpr Int64 kMostPrefetchedBytes = 256 * kKiB;
+  /// Without working memory, and at an even pace, the next system may be this large.
+  static constexpr Int64 kMostBytesAhead = kMiB;
 
   static std::uintptr_t address_of(const void* place) {
     return reinterpret_cast<std::uintptr_t>(place);
@@ -109,9 +124,7 @@ class Outside {
     for (int j = 0; j < width; ++j, column += step, vector += N::kSize) {
       for (int part = 0; part < N::kParts; ++part)
         cpu::prefetch_line(address_of(column + part * N::kLanes) + ahead);
-      N value = Loads ? N::all(0) : N::load(vector);
-      if constexpr (Loads && N::kComplex) hn::LoadInterleaved2(d, column, value.re, value.im);
-      if constexpr (Loads && !N::kComplex) value.re = hn::LoadU(d, column);
+      const N value = Loads ? N::load_plain(column) : N::load(vector);
       if constexpr (Loads) value.store(vector);
       if constexpr (!Loads && N::kComplex) hn::StoreInterleaved2(value.re, value.im, d, column);
       if constexpr (!Loads && !N::kComplex) hn::StoreU(value.re, d, column);
@@ -122,7 +135,6 @@ class Outside {
   HWY_INLINE void move_rows(Real* corner, int width, Real* vectors) const {
     constexpr int kBlocksPerLine = kCacheLine / 16;
     const std::uintptr_t ahead = ahead_;
-    const int lanes = prefetched_lanes_;
     const EvenPlaces<Real> rows{corner, row_stride_ * N::kParts};
     move_run<Loads>(
         typename N::D(), rows, width * N::kParts,
@@ -130,10 +142,11 @@ class Outside {
         [&](std::int64_t real) {
           // The rows take turns, so that each has a request for every line.
           const auto turn = static_cast<int>(real / kBlock<Real> % kBlocksPerLine);
-          for (int lane = 0; lane < lanes; lane += kBlocksPerLine) {
+          for (int lane = 0; lane < N::kLanes; lane += kBlocksPerLine) {
             cpu::prefetch_line(address_of(corner + (lane + turn) * rows.step + real) + ahead);
           }
-        });
+        },
+        /*prefers_squares=*/true);
   }
 
   /// The lanes without a row go to and from one that stands in for it.
@@ -159,9 +172,10 @@ class Outside {
   Plain* data_;
   Int64 row_stride_;
   Int64 column_stride_;
-  /// The bytes to the same place in the next system, or in a large matrix in the next strip.
+  /// The bytes to the same place in the next system.
+  std::uintptr_t to_next_;
+  /// Those, or in a large matrix the bytes to the next strip.
   std::uintptr_t ahead_;
-  int prefetched_lanes_ = N::kLanes;
 };
 
 }  // namespace numkiln::linalg::HWY_NAMESPACE

@@ -20,30 +20,64 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 template <class N>
 inline constexpr int kColumnsTogether = 8 / N::kParts;
 
-/// Subtracts column k of `strip` times row k of `y` for the k from `first` up to `end`, or unless
-/// `Ascending` for the same from the last down. `first` starts a strip.
-template <bool Ascending, int Width, class N>
-HWY_INLINE void subtract_rows(N (&values)[Width], const typename N::Real* strip, Strips<N> y,
-                              int column, int first, int end, Lookahead<N> next = {}) {
-  const int tiles = (end - first + N::kLanes - 1) / N::kLanes;
-  for (int tile = 0; tile < tiles; ++tile) {
-    const int top = first + (Ascending ? tile : tiles - 1 - tile) * N::kLanes;
-    const std::int64_t height = std::min(end - top, N::kLanes);
-    const auto* const left = strip + top * N::kSize;
-    const auto* const right = y.entry(top, column);
-    const auto subtract = [&](std::int64_t lane) HWY_ATTR __attribute__((always_inline)) {
-      next.template prefetch<Width>(top, lane);
-      const N factor = N::load(left + lane * N::kSize);
-#pragma GCC unroll 8
-      for (int j = 0; j < Width; ++j) {
-        values[j] = values[j].minus_product(factor, N::spread(right + j * N::kSize + lane));
-      }
-    };
-#pragma GCC unroll 2
-    for (std::int64_t step = 0; step < height; ++step)
-      subtract(Ascending ? step : height - 1 - step);
+/// A tile fills half of the registers. The wider it is, the less often its left factors are read.
+template <class N>
+inline constexpr int kTileWidth = std::min(kVectorRegisters / 2 / N::kParts, 8);
+template <class N, int Width = kTileWidth<N>>
+inline constexpr int kTileHeight = std::min(kVectorRegisters / 2 / N::kParts / Width, 2);
+
+/// `Height` strips of `Width` columns of a matrix, in registers.
+template <class N, int Height, int Width>
+struct Tile {
+  HWY_INLINE Tile(Strips<N> whole, int strip, int column)
+      : matrix(whole), first_strip(strip), first_column(column) {
+#pragma GCC unroll 16
+    for (int e = 0; e < Height * Width; ++e) {
+      values[e / Width][e % Width] = N::load(whole.at(strip + e / Width, column + e % Width));
+    }
   }
-}
+
+  HWY_INLINE void store() const {
+#pragma GCC unroll 16
+    for (int e = 0; e < Height * Width; ++e) {
+      values[e / Width][e % Width].store(
+          matrix.at(first_strip + e / Width, first_column + e % Width));
+    }
+  }
+
+  /// Subtracts column k of the strips from `left` on times row k of the matrix, for the k from
+  /// `first` up to `end`, or unless `Ascending` for the same from the last down. `first` starts a
+  /// strip.
+  template <bool Ascending>
+  HWY_INLINE void subtract_rows(const typename N::Real* left, int first, int end) {
+    const int strips = (end - first + N::kLanes - 1) / N::kLanes;
+    for (int strip = 0; strip < strips; ++strip) {
+      const int top = first + (Ascending ? strip : strips - 1 - strip) * N::kLanes;
+      const std::int64_t rows = std::min(end - top, N::kLanes);
+      const auto* const right = matrix.entry(top, first_column);
+#pragma GCC unroll 2
+      for (std::int64_t step = 0; step < rows; ++step) {
+        const std::int64_t lane = Ascending ? step : rows - 1 - step;
+        N factors[Height];
+#pragma GCC unroll 2
+        for (int i = 0; i < Height; ++i)
+          factors[i] = N::load(left + i * matrix.strip_step + (top + lane) * N::kSize);
+#pragma GCC unroll 8
+        for (int j = 0; j < Width; ++j) {
+          const N known = N::spread(right + j * N::kSize + lane);
+#pragma GCC unroll 2
+          for (int i = 0; i < Height; ++i)
+            values[i][j] = values[i][j].minus_product(factors[i], known);
+        }
+      }
+    }
+  }
+
+  Strips<N> matrix;
+  int first_strip;
+  int first_column;
+  N values[Height][Width];
+};
 
 /// The number in one lane, in all of them.
 template <class N>
@@ -56,15 +90,45 @@ HWY_INLINE N spread_lane(const N& numbers, int lane) {
   }
 }
 
-/// Of the square of `size` rows that starts at `tile`.
-template <class N>
-HWY_INLINE Divisor<N> diagonal_divisors(const typename N::Real* tile, int size) {
-  N diagonal = N::all(1);
-  for (int k = 0; k < size; ++k) {
-    diagonal = N::select(rows_before<N>(0, k), diagonal, N::load(tile + k * N::kSize));
+/// A square of `size` rows on the diagonal of a triangle.
+template <class N, bool Lower, bool UnitDiagonal>
+class DiagonalSquare {
+ public:
+  HWY_INLINE DiagonalSquare(const typename N::Real* square, int size)
+      : square_(square), size_(size) {
+    N diagonal = N::all(1);
+    for (int k = 0; !UnitDiagonal && k < size; ++k) {
+      diagonal = N::select(rows_before<N>(0, k), diagonal, N::load(square + k * N::kSize));
+    }
+    divisors_ = Pivot<N>(diagonal).divisor();
   }
-  return Pivot<N>(diagonal).divisor();
-}
+
+  /// In place. Each step waits for the one before, and so has time for `tick()`.
+  template <int Width, class Tick>
+  HWY_INLINE void solve(N (&values)[Width], const Tick& tick) const {
+    for (int step = 0; step + 1 < size_; ++step) {
+      const int k = Lower ? step : size_ - 1 - step;
+      const auto waiting = Lower ? rows_after<N>(0, k) : rows_before<N>(0, k);
+      const N factor = N::load(square_ + k * N::kSize);
+      tick();
+#pragma GCC unroll 8
+      for (N& value : values) {
+        value =
+            N::select(waiting, value.minus_product(factor, spread_lane(solved(value), k)), value);
+      }
+    }
+    for (N& value : values) value = solved(value);
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE N solved(const N& value) const {
+    return UnitDiagonal ? value : divisors_.divide(value);
+  }
+
+  const typename N::Real* square_;
+  int size_;
+  Divisor<N> divisors_;
+};
 
 /// A triangle of `order` rows, whose strip number `index` lies at `strip`.
 template <class N>
@@ -72,7 +136,6 @@ struct TriangleStrip {
   const typename N::Real* strip;
   int index;
   int order;
-  Lookahead<N> next{};
 };
 
 /// Finds that strip of the solutions, in the columns of `y` from `column` up to `end`. The strips
@@ -81,29 +144,15 @@ template <bool Lower, bool UnitDiagonal, class N>
 HWY_NOINLINE void solve_strip(TriangleStrip<N> a, Strips<N> y, int column, int end,
                               bool is_triangular = false) {
   const int top = a.index * N::kLanes;
-  const int size = std::min(a.order - top, N::kLanes);
-  const auto* const tile = a.strip + top * N::kSize;
-  const Divisor<N> divisors = diagonal_divisors<N>(tile, UnitDiagonal ? 0 : size);
-  const auto solved = [&](const N& value)
-                          HWY_ATTR { return UnitDiagonal ? value : divisors.divide(value); };
-  for_each_block<kColumnsTogether<N>>(column, end, [&]<int Width>(int first) HWY_ATTR {
-    N values[Width];
-    for (int j = 0; j < Width; ++j) values[j] = N::load(y.at(a.index, first + j));
+  const DiagonalSquare<N, Lower, UnitDiagonal> square(a.strip + top * N::kSize,
+                                                      std::min(a.order - top, N::kLanes));
+  for_each_block<kTileWidth<N>>(column, end, [&]<int Width>(int first) HWY_ATTR {
+    Tile<N, 1, Width> tile(y, a.index, first);
     const int start = is_triangular ? first - first % N::kLanes : 0;
-    subtract_rows<Lower>(values, a.strip, y, first, Lower ? start : top + N::kLanes,
-                         Lower ? top : a.order, a.next);
-    for (int step = 0; step + 1 < size; ++step) {
-      const int k = Lower ? step : size - 1 - step;
-      const auto waiting = Lower ? rows_after<N>(0, k) : rows_before<N>(0, k);
-      a.next.template prefetch<Width>(top, k);
-      const N factor = N::load(tile + k * N::kSize);
-#pragma GCC unroll 8
-      for (N& value : values) {
-        value =
-            N::select(waiting, value.minus_product(factor, spread_lane(solved(value), k)), value);
-      }
-    }
-    for (int j = 0; j < Width; ++j) solved(values[j]).store(y.at(a.index, first + j));
+    tile.template subtract_rows<Lower>(a.strip, Lower ? start : top + N::kLanes,
+                                       Lower ? top : a.order);
+    square.solve(tile.values[0], [] {});
+    tile.store();
   });
 }
 
