@@ -20,31 +20,34 @@ namespace {
 
 constexpr std::int64_t kGrainBlocks = 4;
 
+/// Returns `values`, or the tile of a term that needs no change.
 template <class T>
-void add_up_tile(const Combination& sum, const Block& block, int tile, Wide<T>* values) {
-  const auto load = [&](const Term& term, Wide<T>* to) {
-    load_tile(static_cast<const T*>(term.matrix.tiles.data), term.view_of(block, tile), to);
+const Wide<T>* add_up_tile(const Combination& sum, const Block& block, int tile, Wide<T>* values) {
+  const auto read = [&](const Term& term) {
+    return read_tile(static_cast<const T*>(term.matrix.tiles.data), term.view_of(block, tile),
+                     values);
   };
-  if (sum.is_copy()) return load(sum.terms[0], values);
+  if (sum.is_copy()) return read(sum.terms[0]);
   // Most tiles of a sum across ranks are in only one of its terms.
   for (int own = 0; own < 2 && sum.term_count == 2 && sum.shift == 0; ++own) {
     if (sum.terms[own].factor == 1 && sum.terms[1 - own].view_of(block, tile).rows == 0)
-      return load(sum.terms[own], values);
+      return read(sum.terms[own]);
   }
   HWY_ALIGN double totals[kTileSize] = {};
   for (const Term& term : std::span(sum.terms, sum.term_count)) {
-    load(term, values);
-    for (int at = 0; at < kTileSize; ++at) totals[at] += term.factor * values[at];
+    const Wide<T>* const addends = read(term);
+    for (int at = 0; at < kTileSize; ++at) totals[at] += term.factor * addends[at];
   }
   for (int row = 0; row < sum.shifted_in(block, tile); ++row)
     totals[row * kTile + row] += sum.shift;
   for (int at = 0; at < kTileSize; ++at) values[at] = widened(round_to<T>(totals[at]));
+  return values;
 }
 
 template <class T>
 void combine_tile(const Combination& sum, Int64 entry, const Block& block, int tile) {
-  HWY_ALIGN Wide<T> values[kTileSize];
-  add_up_tile<T>(sum, block, tile, values);
+  HWY_ALIGN Wide<T> buffer[kTileSize];
+  const Wide<T>* const values = add_up_tile<T>(sum, block, tile, buffer);
   if (sum.norms != nullptr) sum.norms[entry * kTilesInBlock + tile] = norm_of_tile(values);
   if (sum.target.data == nullptr) return;
   const TileView view = sum.target.view_of(block, tile);

@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "core/float16.hpp"
+#include "runtime/cpu/transpose-inl.hpp"
 #include "spamm/tiles.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -43,8 +44,46 @@ HWY_INLINE void convert_row(const From* HWY_RESTRICT from, To* HWY_RESTRICT to) 
                    reinterpret_cast<hwy::float16_t*>(to + at));
       }
     }
+  } else if constexpr (std::is_same_v<From, To> && std::is_floating_point_v<To>) {
+    // Compilers turn a plain loop into a call of memmove, which costs more than the row.
+    const hn::CappedTag<To, kTile> d;
+#pragma GCC unroll 32
+    for (std::size_t at = 0; at < kTile; at += hn::Lanes(d))
+      hn::StoreU(hn::LoadU(d, from + at), d, to + at);
   } else {
     for (int at = 0; at < kTile; ++at) to[at] = round_to<To>(widened(from[at]));
+  }
+}
+
+/// A whole tile whose columns lie `stride` apart.
+template <class To, class T>
+void load_columns(const T* columns, Int64 stride, To* HWY_RESTRICT tile) {
+  using namespace cpu::HWY_NAMESPACE;
+  const hn::CappedTag<To, kTile> d;
+  constexpr int kLanes = hn::MaxLanes(d);
+  constexpr int kRows = cpu::HWY_NAMESPACE::kBlock<To>;
+  if constexpr (std::is_same_v<T, To> && kLanes >= kRows) {
+    for (int first = 0; first < kTile; first += kLanes) {
+      const EvenPlaces<const T> places{columns + first * stride, stride};
+      for (int top = 0; top < kTile; top += kRows) {
+        hn::Vec<decltype(d)> rows[kRows];
+        for (int at = 0; at < kRows; ++at)
+          rows[at] = gather_blocks(d, places.from_lane(at) + top, 0);
+        transpose_blocks(d, rows);
+        for (int at = 0; at < kRows; ++at)
+          hn::StoreU(rows[at], d, tile + (top + at) * kTile + first);
+      }
+    }
+  } else {
+    // Eight columns at a time, whose fixed count lets the compiler store whole vectors.
+    constexpr int kTogether = 8;
+    for (int first = 0; first < kTile; first += kTogether) {
+      const T* const from = columns + first * stride;
+      for (int row = 0; row < kTile; ++row) {
+        for (int at = 0; at < kTogether; ++at)
+          tile[row * kTile + first + at] = widened(from[at * stride + row]);
+      }
+    }
   }
 }
 
@@ -55,15 +94,15 @@ void load_tile(const T* data, const TileView& view, To* HWY_RESTRICT tile) {
       convert_row(data + view.offset + row * view.row_stride, tile + row * kTile);
     return;
   }
-  if (view.rows == kTile && view.columns == kTile && view.row_stride == 1 && !view.is_mirrored) {
-    // Eight columns at a time, whose fixed count lets the compiler store whole vectors.
-    constexpr int kTogether = 8;
-    for (int first = 0; first < kTile; first += kTogether) {
-      const T* const from = data + view.offset + first * view.column_stride;
-      for (int row = 0; row < kTile; ++row) {
-        for (int at = 0; at < kTogether; ++at)
-          tile[row * kTile + first + at] = widened(from[at * view.column_stride + row]);
-      }
+  const bool is_whole = view.rows == kTile && view.columns == kTile;
+  if (is_whole && view.row_stride == 1 && !view.is_mirrored)
+    return load_columns(data + view.offset, view.column_stride, tile);
+  if (is_whole && view.column_stride == 1 && view.is_mirrored) {
+    load_columns(data + view.offset, view.row_stride, tile);
+    for (int row = 0; row < kTile; ++row) {
+      const T* const upper = data + view.offset + row * view.row_stride;
+      for (int column = row + 1; column < kTile; ++column)
+        tile[row * kTile + column] = widened(upper[column]);
     }
     return;
   }
@@ -73,6 +112,16 @@ void load_tile(const T* data, const TileView& view, To* HWY_RESTRICT tile) {
       tile[row * kTile + column] = widened(data[view.offset_of(row, column)]);
     }
   }
+}
+
+/// The tile where it lies if it is a row-major one of To, and else in `buffer`.
+template <class To, class T>
+const To* read_tile(const T* data, const TileView& view, To* buffer) {
+  if constexpr (std::is_same_v<T, To>) {
+    if (view.has_whole_rows() && view.row_stride == kTile) return data + view.offset;
+  }
+  load_tile(data, view, buffer);
+  return buffer;
 }
 
 /// One row of a tile whose columns are neighbours. Null stands for zeros.
