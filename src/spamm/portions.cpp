@@ -1,6 +1,7 @@
 #include "spamm/portions.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/arithmetic.hpp"
 #include "core/float16.hpp"
@@ -113,17 +114,30 @@ Portions::Portions(const runtime::Errand& errand, const Matrix& a, const Matrix&
   }
 }
 
+Int64 Portions::select(const Output& output, Selection& a, Selection& b) const {
+  Int64 fresh = 0;
+  for (const Step& step : steps_of(output)) {
+    const Read read = tiles_read_by(step);
+    fresh += a.add(step.a_block, read.a) + b.add(step.b_block, read.b);
+  }
+  return fresh;
+}
+
+Int64 Portions::tiles_moved_for(Int64 begin, Int64 end) const {
+  Selection a(a_);
+  Selection b(b_);
+  Int64 tiles = 0;
+  for (const Output& output : std::span(outputs_).subspan(begin, end - begin))
+    tiles += select(output, a, b) + count_tiles(output.tiles);
+  return tiles;
+}
+
 std::vector<Int64> Portions::cut(Int64 begin, Int64 end, Int64 bytes) const {
   const Int64 most = bytes / (kTileSize * size_of(a_.matrix.dtype()));
   Selection a(a_);
   Selection b(b_);
   const auto add = [&](const Output& output) {
-    Int64 fresh = 0;
-    for (const Step& step : steps_of(output)) {
-      const Read read = tiles_read_by(step);
-      fresh += a.add(step.a_block, read.a) + b.add(step.b_block, read.b);
-    }
-    return kCopiesOfFactor * fresh + count_tiles(output.tiles);
+    return kCopiesOfFactor * select(output, a, b) + count_tiles(output.tiles);
   };
   std::vector<Int64> starts{begin};
   for (Int64 at = begin, held = 0; at < end; ++at) {
@@ -168,11 +182,8 @@ Portion Portions::take(const runtime::Errand& errand, std::span<const Output> wh
     outputs.push_back(
         {std::ssize(steps), output.step_count, output.row, output.column, tiles, output.tiles});
     tiles += count_tiles(output.tiles);
-    for (const Step& step : steps_of(output)) {
-      const Read read = tiles_read_by(steps.emplace_back(step));
-      a.add(step.a_block, read.a);
-      b.add(step.b_block, read.b);
-    }
+    std::ranges::copy(steps_of(output), std::back_inserter(steps));
+    select(output, a, b);
   }
   Portion portion{as_array(outputs), {}};
   a.append_to(portion, errand);

@@ -1,6 +1,7 @@
 #include "support/sharing.hpp"
 #include "core/arithmetic.hpp"
 #include "core/triplets.hpp"
+#include "core/views.hpp"
 #include "spamm/arguments.hpp"
 #include "spamm/portions.hpp"
 #include "spamm/problems.hpp"
@@ -185,6 +186,36 @@ TEST_P(MatricesOnRanks, AProductStaysWithinTheReportOfTheWhole) {
     expect_within_report(c.plain.to_array(dtype), reports[0], a, b);
     EXPECT_EQ(reports.back().error_bound, reports[0].error_bound);
     EXPECT_LE(reports[0].error_bound, rules.at(at).tolerance.value_or(INFINITY));
+  }
+}
+
+TEST_P(MatricesOnRanks, IdleRanksHelpOnlyWhereTheProductsPayForTheMoves) {
+  if (rank_count() == 1 || rank_count() > 3) GTEST_SKIP() << "the sizes suit 2 or 3 ranks";
+  for (const auto& [order, pays] : {std::pair{128, false}, std::pair{768, true}}) {
+    // Rank 0 has all the entries of a and b, so another sends tiles only if it helps.
+    Random random(8);
+    const Array dense =
+        decaying_matrix(DType::kFloat32, {order, order}, Decay::kBanded, order, random);
+    const Triplets entries = nonzeros_of(dense);
+    const Shape shape{std::int64_t{order} * rank_count(), std::int64_t{order} * rank_count()};
+    Array c;
+    std::int64_t sent = 0;
+    run([&](const mpi::Communicator& world) {
+      const mpi::TileMatrix a(
+          world,
+          {shape, uneven_share(world, entries.rows), uneven_share(world, entries.columns),
+           uneven_share(world, entries.values)},
+          {.execution = execution()});
+      const auto& traffic = runtime::Ranks::of(world).traffic();
+      const std::int64_t before = traffic.bytes_sent;
+      const auto square = mpi::spamm(a, a, {.tolerance = 0}).c;
+      if (world.rank() == 1) sent = traffic.bytes_sent - before;
+      if (world.rank() == 0 && square)
+        c = slice(slice(square->own().to_dense(), 0, 0, order), 1, 0, order);
+    });
+    EXPECT_EQ(sent > std::int64_t{order} * order, pays) << sent;
+    const auto [exact, rounding] = dense_product(Plain(dense), Plain(dense), DType::kFloat32);
+    EXPECT_LE((Plain(c) - exact).norm(), rounding);
   }
 }
 

@@ -13,6 +13,8 @@ using runtime::Parcel;
 
 /// A rank with more than the mean by less than this share of it would gain less than moving costs.
 constexpr Int64 kMeansForOneSpare = 8;
+/// Packing a tile and sending it within one machine take as long as so many products on a core.
+constexpr Int64 kProductsForOneMove = 4;
 
 /// Some of a rank's outputs, which another computes.
 struct Loan {
@@ -23,7 +25,7 @@ struct Loan {
 
 /// Lays the ranks' excesses over the mean end to end, and their shortfalls likewise. Where the
 /// excess of this rank meets the shortfall of another, that one helps it. The loans end with the
-/// last output.
+/// last output. There are none if their tiles would take longer to move than to multiply.
 std::vector<Loan> plan_loans(const Ranks& ranks, const Portions& portions) {
   const Int64 own = portions.products_before(portions.count());
   const std::vector<std::int64_t> starts = ranks.starts_of(own);
@@ -43,7 +45,12 @@ std::vector<Loan> plan_loans(const Ranks& ranks, const Portions& portions) {
     reached += std::max<Int64>(-excess_of(rank), 0);
     if (const Int64 end = output_at(reached); begin < end) loans.push_back({rank, begin, end});
   }
-  if (!loans.empty()) loans.back().end = portions.count();
+  if (loans.empty()) return loans;
+  loans.back().end = portions.count();
+  Int64 moved = 0;
+  for (const Loan& loan : loans) moved += portions.tiles_moved_for(loan.begin, loan.end);
+  if (moved * kProductsForOneMove > own - portions.products_before(loans.front().begin))
+    loans.clear();
   return loans;
 }
 
