@@ -93,8 +93,9 @@ HWY_NOINLINE int find_determinants(const Systems& systems, int first, int end) {
       for (int k = 0; k < Order; ++k) {
         determinant.multiply(factors.a(k, k),
                              N::below(hn::Set(typename N::IndexTag(), k), factors.pivots[k]));
+        // The smaller part of a complex product may underflow, and must do so as in other kernels.
+        if (N::kComplex || k + 1 == Order) determinant.settle();
       }
-      determinant.settle();
       N sign[]{determinant.sign()};
       typename N::Reals logarithm[]{determinant.logarithm()};
       move_numbers<false>(systems.sign, first, sign);

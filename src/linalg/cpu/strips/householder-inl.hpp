@@ -1,5 +1,5 @@
-// Householder's QR with column pivoting, as in lanes/householder-inl.hpp, but with each sum spread
-// over the lanes. The rows that fill up the last strip are zeros, and stay so.
+// Householder's QR with column pivoting, with each sum spread over the lanes and the columns' norms
+// downdated. The rows that fill up the last strip are zeros, and stay so.
 
 #if defined(NUMKILN_LINALG_CPU_STRIPS_HOUSEHOLDER_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NUMKILN_LINALG_CPU_STRIPS_HOUSEHOLDER_INL
