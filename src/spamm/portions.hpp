@@ -27,7 +27,7 @@ class Portions {
   [[nodiscard]] Int64 count() const { return std::ssize(outputs_); }
   /// The kept products of the outputs before one.
   [[nodiscard]] Int64 products_before(Int64 output) const { return products_[output]; }
-  /// Those that a portion and its result hold.
+  /// The tiles that a portion and its result hold.
   [[nodiscard]] Int64 tiles_moved_for(Int64 begin, Int64 end) const;
 
   /// Where the runs start that each take at most `bytes` of a GPU, or are one output; and then

@@ -1,8 +1,12 @@
 #include "support/sharing.hpp"
+
+#include <atomic>
+
 #include "core/arithmetic.hpp"
 #include "core/triplets.hpp"
 #include "core/views.hpp"
 #include "spamm/arguments.hpp"
+#include "spamm/cluster/product.hpp"
 #include "spamm/portions.hpp"
 #include "spamm/problems.hpp"
 #include "spamm/product.hpp"
@@ -164,6 +168,20 @@ class Whole {
   Plain plain;
 };
 
+/// Runs `check` with the usual cost of moving a tile, and with none, so that ranks help each other
+/// even with these small matrices. Returns the bytes that `check` counted, in that order.
+std::pair<std::int64_t, std::int64_t> without_and_with_help(
+    const std::function<std::int64_t()>& check) {
+  tiled::set_products_for_one_move(0);
+  const std::int64_t helped = check();
+  tiled::set_products_for_one_move(tiled::kProductsForOneMove);
+  return {check(), helped};
+}
+
+std::int64_t bytes_sent_by(const mpi::Communicator& world) {
+  return runtime::Ranks::of(world).traffic().bytes_sent;
+}
+
 TEST_P(MatricesOnRanks, AProductStaysWithinTheReportOfTheWhole) {
   Random random(5);
   const std::array<SpammOptions, 3> rules{
@@ -172,20 +190,26 @@ TEST_P(MatricesOnRanks, AProductStaysWithinTheReportOfTheWhole) {
     const DType dtype = kTileTypes[at];
     const Array a = lopsided(dtype, {533, 400}, random);
     const Array b = decaying_matrix(dtype, {400, 270}, Decay::kBanded, 9, random);
-    Whole c({533, 270});
-    std::vector<SpammReport> reports(rank_count());
-    run([&](const mpi::Communicator& world) {
-      const TileMatrixOptions placed{.execution = execution()};
-      const auto [own, report] =
-          mpi::spamm(share(world, a, placed), share(world, b, placed), rules.at(at));
-      ASSERT_TRUE(own);
-      EXPECT_EQ(own->device(), device());
-      c.take(*own);
-      reports[world.rank()] = report;
+    const auto [usual, helped] = without_and_with_help([&] {
+      Whole c({533, 270});
+      std::vector<SpammReport> reports(rank_count());
+      std::atomic<std::int64_t> sent = 0;
+      run([&](const mpi::Communicator& world) {
+        const TileMatrixOptions placed{.execution = execution()};
+        const auto [own, report] =
+            mpi::spamm(share(world, a, placed), share(world, b, placed), rules.at(at));
+        ASSERT_TRUE(own);
+        EXPECT_EQ(own->device(), device());
+        c.take(*own);
+        reports[world.rank()] = report;
+        sent += bytes_sent_by(world);
+      });
+      expect_within_report(c.plain.to_array(dtype), reports[0], a, b);
+      EXPECT_EQ(reports.back().error_bound, reports[0].error_bound);
+      EXPECT_LE(reports[0].error_bound, rules.at(at).tolerance.value_or(INFINITY));
+      return sent.load();
     });
-    expect_within_report(c.plain.to_array(dtype), reports[0], a, b);
-    EXPECT_EQ(reports.back().error_bound, reports[0].error_bound);
-    EXPECT_LE(reports[0].error_bound, rules.at(at).tolerance.value_or(INFINITY));
+    EXPECT_EQ(helped > usual, rank_count() > 1);
   }
 }
 
@@ -206,10 +230,9 @@ TEST_P(MatricesOnRanks, IdleRanksHelpOnlyWhereTheProductsPayForTheMoves) {
           {shape, uneven_share(world, entries.rows), uneven_share(world, entries.columns),
            uneven_share(world, entries.values)},
           {.execution = execution()});
-      const auto& traffic = runtime::Ranks::of(world).traffic();
-      const std::int64_t before = traffic.bytes_sent;
+      const std::int64_t before = bytes_sent_by(world);
       const auto square = mpi::spamm(a, a, {.tolerance = 0}).c;
-      if (world.rank() == 1) sent = traffic.bytes_sent - before;
+      if (world.rank() == 1) sent = bytes_sent_by(world) - before;
       if (world.rank() == 0 && square)
         c = slice(slice(square->own().to_dense(), 0, 0, order), 1, 0, order);
     });
@@ -241,25 +264,31 @@ TEST_P(MatricesOnRanks, HaveTheArithmeticOfTheWhole) {
 
 TEST_P(MatricesOnRanks, TheIterationsMeetTheirTolerance) {
   const Problem& problem = molecule();
-  Whole z({270, 270});
-  Whole p({270, 270});
-  Whole again({270, 270});
-  run([&](const mpi::Communicator& world) {
-    const mpi::TileMatrix h =
-        share(world, problem.h.to_array(DType::kFloat64), {.execution = execution()});
-    const mpi::TileMatrix s =
-        share(world, problem.s.to_array(DType::kFloat64), {.execution = execution()});
-    const mpi::TileMatrix root = mpi::inverse_sqrt(s, {1e-9}).z;
-    z.take(root);
-    const auto [density, report] = mpi::density_matrix(h, s, {100, 1e-6});
-    p.take(density);
-    EXPECT_NEAR(report.trace, 100, 1e-5);
-    again.take(mpi::density_matrix(h, {100, 1e-6, root}).p);
+  const auto [usual, helped] = without_and_with_help([&] {
+    std::atomic<std::int64_t> sent = 0;
+    Whole z({270, 270});
+    Whole p({270, 270});
+    Whole again({270, 270});
+    run([&](const mpi::Communicator& world) {
+      const mpi::TileMatrix h =
+          share(world, problem.h.to_array(DType::kFloat64), {.execution = execution()});
+      const mpi::TileMatrix s =
+          share(world, problem.s.to_array(DType::kFloat64), {.execution = execution()});
+      const mpi::TileMatrix root = mpi::inverse_sqrt(s, {1e-9}).z;
+      z.take(root);
+      const auto [density, report] = mpi::density_matrix(h, s, {100, 1e-6});
+      p.take(density);
+      EXPECT_NEAR(report.trace, 100, 1e-5);
+      again.take(mpi::density_matrix(h, {100, 1e-6, root}).p);
+      sent += bytes_sent_by(world);
+    });
+    EXPECT_LE((z.plain - problem.z).norm(), 1e-9);
+    EXPECT_LE((p.plain - problem.p).norm(), 1e-6);
+    EXPECT_EQ((p.plain - p.plain.transposed()).norm(), 0);
+    EXPECT_LE((again.plain - problem.p).norm(), 1e-6);
+    return sent.load();
   });
-  EXPECT_LE((z.plain - problem.z).norm(), 1e-9);
-  EXPECT_LE((p.plain - problem.p).norm(), 1e-6);
-  EXPECT_EQ((p.plain - p.plain.transposed()).norm(), 0);
-  EXPECT_LE((again.plain - problem.p).norm(), 1e-6);
+  EXPECT_EQ(helped > usual, rank_count() > 1);
 }
 
 /// The most that a rank sends for the square of a band, with as many rows on each.
@@ -270,9 +299,9 @@ std::int64_t bytes_for_square(int ranks, double tolerance) {
   std::vector<std::int64_t> sent(ranks);
   on_ranks(ranks, [&](const mpi::Communicator& world) {
     const mpi::TileMatrix a = share(world, band, {.tolerance = 1e-9});
-    const std::int64_t before = runtime::Ranks::of(world).traffic().bytes_sent;
+    const std::int64_t before = bytes_sent_by(world);
     mpi::spamm(a, a, {.threshold = tolerance});
-    sent[world.rank()] = runtime::Ranks::of(world).traffic().bytes_sent - before;
+    sent[world.rank()] = bytes_sent_by(world) - before;
   });
   return std::ranges::max(sent);
 }

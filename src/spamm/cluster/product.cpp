@@ -1,6 +1,7 @@
 #include "spamm/cluster/product.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "runtime/cluster/parcels.hpp"
 #include "spamm/cluster/exchange.hpp"
@@ -13,8 +14,8 @@ using runtime::Parcel;
 
 /// A rank with more than the mean by less than this share of it would gain less than moving costs.
 constexpr Int64 kMeansForOneSpare = 8;
-/// Packing a tile and sending it within one machine take as long as so many products on a core.
-constexpr Int64 kProductsForOneMove = 4;
+
+std::atomic<Int64> products_for_one_move = kProductsForOneMove;
 
 /// Some of a rank's outputs, which another computes.
 struct Loan {
@@ -49,7 +50,7 @@ std::vector<Loan> plan_loans(const Ranks& ranks, const Portions& portions) {
   loans.back().end = portions.count();
   Int64 moved = 0;
   for (const Loan& loan : loans) moved += portions.tiles_moved_for(loan.begin, loan.end);
-  if (moved * kProductsForOneMove > own - portions.products_before(loans.front().begin))
+  if (moved * products_for_one_move > own - portions.products_before(loans.front().begin))
     loans.clear();
   return loans;
 }
@@ -77,6 +78,8 @@ void execute_evenly(const runtime::Errand& errand, const Ranks& ranks, Plan& pla
 }
 
 }  // namespace
+
+void set_products_for_one_move(Int64 products) { products_for_one_move = products; }
 
 SharedProduct::SharedProduct(const runtime::Errand& errand, const Ranks& ranks, const Matrix& a,
                              const Matrix& b, const Rule& rule, Region::Part part)

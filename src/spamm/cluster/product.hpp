@@ -4,6 +4,12 @@
 
 namespace numkiln::tiled {
 
+/// Packing a tile and sending it within one machine take as long as so many products on a core.
+inline constexpr Int64 kProductsForOneMove = 4;
+
+/// Takes the place of that figure. With 0, tests get ranks to help each other at small sizes.
+void set_products_for_one_move(Int64 products);
+
 /// A product of matrices whose strips lie on several ranks. Each plans its own strips of it, from
 /// norms alone and with one threshold for all.
 class SharedProduct {

@@ -1,4 +1,4 @@
-// Sums, copies and measures matrices, a tile at a time through a buffer in the first cache.
+// Sums, copies and measures matrices, a tile at a time.
 
 #include <bit>
 
