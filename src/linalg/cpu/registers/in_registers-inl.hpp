@@ -53,6 +53,16 @@ HWY_INLINE void eliminate_in_turn(const Systems& systems, int first,
   }
 }
 
+/// Loads one group's given factors, or finds Cholesky's. False if the given pivots are bad.
+template <Method Kind, bool Factors, class N, int Order>
+HWY_INLINE bool obtain_factors(const Systems& systems, int first, SmallFactors<N, Order>& factors) {
+  move_numbers<true>(systems.a, first, factors.a.entries);
+  if constexpr (Kind == Method::kLu)
+    return load_packed_pivots<N>(systems.pivots, first, factors.pivots);
+  if constexpr (Factors) factors.factor_by_cholesky();
+  return true;
+}
+
 template <class N, int Order, Method Kind, Result Wanted, bool Factors = true>
 HWY_NOINLINE int run_groups(const Systems& systems, int first, int end) {
   constexpr bool kEliminates = Factors && Kind == Method::kLu;
@@ -62,10 +72,8 @@ HWY_NOINLINE int run_groups(const Systems& systems, int first, int end) {
     if constexpr (kEliminates) eliminate_in_turn(systems, first, groups);
 #pragma GCC unroll 2
     for (SmallFactors<N, Order>& factors : groups) {
-      if constexpr (!kEliminates) move_numbers<true>(systems.a, first, factors.a.entries);
-      if constexpr (Factors && Kind == Method::kCholesky) factors.factor_by_cholesky();
-      if constexpr (!Factors && Kind == Method::kLu) {
-        if (!load_packed_pivots<N>(systems.pivots, first, factors.pivots)) return first;
+      if constexpr (!kEliminates) {
+        if (!obtain_factors<Kind, Factors>(systems, first, factors)) return first;
       }
       if (factors.any_fails(Kind)) return first;
       store_result<Kind, Wanted>(systems, first, factors);

@@ -56,7 +56,7 @@ class Outside {
     const Int64 length = order * kBytes;
     const std::uintptr_t first = address_of(data_) + to_next_;
     ahead_ = 0;
-    if (to_next_ == 0 || !(by_rows || row_stride_ == 1) || order * length > kMostBytesAhead)
+    if (to_next_ == 0 || (!by_rows && row_stride_ != 1) || order * length > kMostBytesAhead)
       return {};
     if (is_lower && by_rows) return {{first, step}, {first + kBytes - 1, step + kBytes}, order};
     if (is_lower) return {{first, step + kBytes}, {first + length - 1, step}, order};
