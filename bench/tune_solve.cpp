@@ -74,7 +74,8 @@ class Trial {
     part.items = {count};
     part.inputs = {batch(memory.numbers, rows, order), batch(memory.numbers, rows, 1, count * size),
                    batch(memory.pivots, order, 1)};
-    part.outputs = {batch(memory.results, order, work.has_b ? 1 : order),
+    const std::int64_t height = task.finds_determinant ? 1 : order;
+    part.outputs = {batch(memory.results, height, work.has_b ? 1 : height),
                     batch(memory.pivots, order, 1), batch(memory.results, 1, 1, count)};
     const auto role = [](bool is_used, int place) { return is_used ? place : -1; };
     problem_ = describe(part, task,
@@ -116,7 +117,7 @@ class Trial {
  private:
   /// For one system: the best of a few rounds of launches queued back to back.
   [[nodiscard]] double nanoseconds(const Tuning& tuning) const {
-    const int launches = problem_.systems.order <= 64 ? 4 : 1;
+    const int launches = problem_.systems.order <= 64 ? 12 : 2;
     std::chrono::duration<double, std::nano> best = std::chrono::hours(1);
     for (int round = 0; round < 2; ++round) {
       context_.wait();

@@ -48,10 +48,9 @@ inline void add_block_tunings(std::vector<Tuning>& found, int order, int words) 
       found.emplace_back(BlockTuning{warps, words == 4 ? 8 : 16, resident, slots / 2});
     }
   }
-  for (int warps = 4; blocks_that_fit <= 1 && warps <= std::max(order / 24, 4); warps *= 2) {
-    for (const int some_slots : {0, slots / 2}) {
-      found.emplace_back(
-          BlockTuning{warps, words == 4 ? 8 : 16, 16 / warps, some_slots, 32, false});
+  for (int warps = 2; blocks_that_fit <= 2 && warps <= std::max(order / 24, 4); warps *= 2) {
+    for (int slab = 16; slab * words <= 64 && slab <= 32; slab *= 2) {
+      found.emplace_back(BlockTuning{warps, 8, 16 / warps, slots, 256, false, slab});
     }
   }
 }
@@ -89,6 +88,10 @@ inline std::vector<Tuning> candidates_for(const Problem& problem) {
     return found;
   }
   if (order <= most_for_lanes(problem, words)) add_lane_tunings(found, order, words);
+  if (Tuning other = tuning_for(problem); auto* const warp = std::get_if<WarpTuning>(&other)) {
+    warp->prefetches = !warp->prefetches;
+    found.push_back(other);
+  }
   if (order >= (task.inverts ? 24 : 33)) add_block_tunings(found, order, words);
   return found;
 }
@@ -97,12 +100,13 @@ inline std::vector<Tuning> candidates_for(const Problem& problem) {
 inline std::string text_of(const Tuning& tuning) {
   if (const auto* const warp = std::get_if<WarpTuning>(&tuning)) {
     return concat("warp{", warp->lanes, ",", warp->warps_per_block, ",", warp->resident_warps, ",",
-                  warp->tiles_per_warp, ",", warp->most_whole_rows, "}");
+                  warp->tiles_per_warp, ",", warp->most_whole_rows,
+                  warp->prefetches ? ",ahead}" : "}");
   }
   if (const auto* const block = std::get_if<BlockTuning>(&tuning)) {
     return concat("block{", block->warps, ",", block->panel, ",", block->resident_blocks, ",",
                   block->panel_slots, ",", block->most_columns, ",",
-                  block->prefers_shared_memory ? "shared" : "scratch", "}");
+                  block->prefers_shared_memory ? "shared" : concat("slab ", block->slab), "}");
   }
   const auto& team = std::get<TeamTuning>(tuning);
   return concat("team{", team.members, ",", team.crew_lanes, team.holds_columns ? ",held}" : "}");

@@ -106,6 +106,8 @@ set(kernel_sources
   linalg/cuda/block_lu.cuh
   linalg/cuda/block_matrix.cuh
   linalg/cuda/block_per_system.cuh
+  linalg/cuda/block_product.cuh
+  linalg/cuda/block_slabs.cuh
   linalg/cuda/block_substitute.cuh
   linalg/cuda/block_tall_panel.cuh
   linalg/cuda/determinant.cuh
@@ -171,6 +173,7 @@ set(kernel_sources
   runtime/device/divisor.cuh
   runtime/device/number.cuh
   runtime/device/tensor_map.hpp
+  runtime/device/tensor_doubles.cuh
   runtime/device/warp.cuh
   sar/cuda/arguments.hpp
   sar/cuda/cells.cuh

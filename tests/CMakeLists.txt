@@ -10,6 +10,7 @@ add_executable(numkiln_tests
   expression/layouts_test.cpp
   expression/mistakes_test.cpp
   linalg/accuracy_test.cpp
+  linalg/block_forms_test.cpp
   linalg/cholesky_test.cpp
   linalg/errors_test.cpp
   linalg/every_operation_test.cpp

@@ -107,7 +107,7 @@ TEST_P(SpecialValues, ASubnormalPivotDoesNotOverflow) {
 }
 
 TEST_P(SpecialValues, ARepeatedRowIsAlwaysFoundSingular) {
-  for_each_order({2, 5, 14, 32, 34, 70}, [&](int order) {
+  for_each_order({2, 5, 14, 32, 34, 70, 200}, [&](int order) {
     const auto systems = workloads::make_systems({dtype(), 60, order});
     std::vector<Exact> values = values_of(systems.a);
     workloads::Random random(order);
@@ -142,7 +142,7 @@ TEST_P(SpecialValues, ASolutionNearTheLargestNumberDoesNotOverflow) {
 }
 
 TEST_P(SpecialValues, NotANumberStaysInItsOwnSystem) {
-  for_each_order({2, 5, 14, 32, 34, 70}, [&](int order) {
+  for_each_order({2, 5, 14, 32, 34, 70, 200}, [&](int order) {
     const auto systems = well_conditioned_systems({dtype(), 5, order});
     const std::int64_t square = std::int64_t{order} * order;
     std::vector<Exact> values = values_of(systems.a);

@@ -30,7 +30,7 @@ std::vector<int> boundary_orders(DType dtype) {
   for (; lanes_for(dtype, order) > 0; ++order) {
     if (lanes_for(dtype, order) != lanes_for(dtype, order + 1)) orders.push_back(order);
   }
-  orders.insert(orders.end(), {order, 600});
+  orders.insert(orders.end(), {order, 250, 4000});
   return orders;
 }
 
@@ -89,6 +89,8 @@ TEST_P(SolveKernels, CompileCleanlyForTheOtherTasks) {
     builds.add(kHopper, order, 1, {.method = Method::kQr, .writes_factors = true});
     give_orders(builds.add(kTuring, order, 9, {.method = Method::kQr, .factors = false}));
   }
+  builds.add(kHopper, 250, 250, {.inverts = true});
+  builds.add(kHopper, 250, 1, {.method = Method::kCholesky});
   builds.expect_all_clean();
 }
 

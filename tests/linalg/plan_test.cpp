@@ -36,11 +36,17 @@ TEST(Plan, LargeOrdersUseSharedMemoryWhileItLastsAndThenBoundedScratch) {
   const auto plan = [](int count, int order, const cuda::Properties& gpu) {
     return plan_launch(packed_problem(DType::kComplex64, count, order, 1), gpu);
   };
-  EXPECT_EQ(plan(1000, 128, kHopper).scratch_bytes, 0);
-  EXPECT_LE(plan(1000, 128, kHopper).grid.shared_bytes, kHopper.shared_bytes_per_block);
-  EXPECT_GT(plan(1000, 128, kTuring).scratch_bytes, 0);
+  EXPECT_EQ(plan(1000, 100, kHopper).scratch_bytes, 0);
+  EXPECT_GT(plan(1000, 100, kTuring).scratch_bytes, 0);
+  for (const cuda::Properties& gpu : {kHopper, kTuring}) {
+    for (const int order : {100, 128, 256, 400, 500, 1500, 2000}) {
+      EXPECT_LT(plan(1000, order, gpu).grid.shared_bytes, gpu.shared_bytes_per_block);
+      EXPECT_LE(plan(1 << 30, order, gpu).scratch_bytes, gpu.memory_bytes / 64);
+    }
+  }
+  EXPECT_EQ(constant_of(plan(1000, 256, kTuring), "kSlab"), 16);
+  EXPECT_EQ(constant_of(plan(1000, 2000, kHopper), "kSlab"), 0);
   EXPECT_EQ(plan(1000, 500, kHopper).scratch_bytes, plan(1 << 30, 500, kHopper).scratch_bytes);
-  EXPECT_LE(plan(1 << 30, 500, kHopper).scratch_bytes, 256 * kMiB);
   EXPECT_EQ(plan(1000, 10000, kHopper).grid.blocks, 1);
 }
 

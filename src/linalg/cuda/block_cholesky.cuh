@@ -12,7 +12,8 @@ namespace numkiln::linalg {
 __shared__ Root panel_roots[kPanel];
 
 /// The whole of one warp takes part, a lane for each row.
-__forceinline__ void factor_triangle(Matrix a, int first) {
+template <class M>
+__forceinline__ void factor_triangle(M a, int first) {
   const int row = min(lane_index(), kPanel - 1);
   Strip own;
   a.read(own, first + row, first);
@@ -34,7 +35,8 @@ __forceinline__ void factor_triangle(Matrix a, int first) {
 }
 
 /// A row r below the triangle L becomes r L^-H, whose adjoint is L^-1 r^H.
-__forceinline__ void finish_row(Matrix a, int first, int row) {
+template <class M>
+__forceinline__ void finish_row(M a, int first, int row, int columns) {
   Strip own;
   a.read(own, row, first);
   conjugate_all(own);
@@ -42,20 +44,24 @@ __forceinline__ void finish_row(Matrix a, int first, int row) {
       own, [&](int i, Strip& strip) { a.read(strip, first + i, first); },
       [](int i, Number, Number value) { return panel_roots[i].finish(value, false); });
 #pragma unroll
-  for (int k = 0; k < kPanel; ++k) a(first + k, row) = own[k];
+  for (int k = 0; k < kPanel; ++k) {
+    if (row < columns) a(first + k, row) = own[k];
+  }
   conjugate_all(own);
   a.write(own, row, first);
 }
 
-__forceinline__ void factor_by_cholesky(Matrix a, int order) {
+/// Finds the first `columns` columns of the factor.
+template <class M>
+__forceinline__ void factor_by_cholesky(M a, int order, int columns) {
 #pragma unroll 1
-  for (int first = 0; first < order; first += kPanel) {
+  for (int first = 0; first < columns; first += kPanel) {
     const int next = first + kPanel;
     if (has_turn(first / kPanel)) factor_triangle(a, first);
     __syncthreads();
-    for_each_index(next, order, [&](int row) { finish_row(a, first, row); });
+    for_each_index(next, order, [&](int row) { finish_row(a, first, row, columns); });
     __syncthreads();
-    subtract_panel<true>(a, first, a.from_column(next), next, order, order - next);
+    subtract_panel<true>(a, first, a.from_column(next), next, order, columns - next);
     __syncthreads();
   }
 }

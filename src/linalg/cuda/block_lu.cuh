@@ -15,8 +15,8 @@ inline constexpr bool kHasTallPanels = constants::kHasTallPanels;
 __shared__ PanelMoves<kPanel> panel_moves;
 
 /// Does `steps` steps on `count` rows from `first` on. The whole of one warp takes part.
-template <int Held = (kPanelSlots > 0 ? kPanelSlots : 1)>
-__forceinline__ void factor_short_panel(Matrix a, int first, int count, int steps, int* pivots) {
+template <int Held = (kPanelSlots > 0 ? kPanelSlots : 1), class M>
+__forceinline__ void factor_short_panel(M a, int first, int count, int steps, int* pivots) {
   if constexpr (Held > 1) {
     if (count <= (Held - 1) * kWarpSize) {
       return factor_short_panel<Held - 1>(a, first, count, steps, pivots);
@@ -44,7 +44,8 @@ __forceinline__ void factor_short_panel(Matrix a, int first, int count, int step
 }
 
 /// Makes the panel's exchanges in one column, and right of the panel also finds its entries of U.
-__forceinline__ void raise_pivot_rows(Matrix a, int first, int column) {
+template <class M>
+__forceinline__ void raise_pivot_rows(M a, int first, int column) {
   Strip top;
   Strip displaced;
 #pragma unroll
@@ -63,13 +64,13 @@ __forceinline__ void raise_pivot_rows(Matrix a, int first, int column) {
 
 /// Factors `a` in place. Columns beyond those of the matrix, up to `columns`, ride along. Without
 /// `KeepsLower`, L misses the later exchanges.
-template <bool KeepsLower>
-__forceinline__ void factor_by_lu(Matrix a, int rows, int steps, int columns, int* pivots) {
+template <bool KeepsLower, class M>
+__forceinline__ void factor_by_lu(M a, int rows, int steps, int columns, int* pivots) {
 #pragma unroll 1
   for (int first = 0; first < steps; first += kPanel) {
     const int next = first + kPanel;
     if (kHasTallPanels && rows - first > kPanelSlots * kWarpSize) {
-      TallPanel(a, first, rows).factor(steps - first, pivots, panel_moves);
+      TallPanel<M>(a, first, rows).factor(steps - first, pivots, panel_moves);
     } else if (kPanelSlots > 0 && has_turn(first / kPanel)) {
       factor_short_panel(a, first, rows - first, steps - first, pivots);
     }

@@ -15,28 +15,40 @@ inline constexpr int kPanel = constants::kPanel;
 /// 0 for a matrix in scratch, whose pitch is not compiled in.
 inline constexpr int kSharedPitch = constants::kSharedPitch;
 inline constexpr bool kInSharedMemory = kSharedPitch > 0;
+/// The columns of a matrix in scratch that are in shared memory at a time; 0 if none are.
+inline constexpr int kSlab = constants::kSlab;
 
 /// A row or a column of a panel.
 using Strip = Number[kPanel];
 
-/// Row-major, and padded to whole panels with the identity.
-struct Matrix {
-  Number* values;
-  Int64 pitch;
+/// Row-major, and padded with the identity. A `Pitch` of 0 is not compiled in. With `KeepsRows`, a
+/// row stays where it came from.
+template <int Pitch, bool KeepsRows = false>
+struct MatrixOf {
+  static constexpr bool kIsShared = Pitch > 0;
 
+  Number* values;
+  Int64 pitch = Pitch;
+  /// The row that became each row.
+  int* sources = nullptr;
+
+  __forceinline__ int place_of(int row) const { return KeepsRows ? sources[row] : row; }
   __forceinline__ Number& operator()(int row, int column) const {
-    if constexpr (kInSharedMemory) {
-      return values[row * kSharedPitch + column];
+    if constexpr (kIsShared) {
+      return values[row * Pitch + column];
     } else {
-      return values[row * pitch + column];
+      return values[Int64{place_of(row)} * static_cast<int>(pitch) + column];
     }
   }
   __forceinline__ WideChunk& chunk(int row, int column) const {
     return reinterpret_cast<WideChunk&>((*this)(row, column));
   }
-  __forceinline__ Matrix from_column(int column) const { return {values + column, pitch}; }
+  __forceinline__ MatrixOf from_column(int column) const {
+    return {values + column, pitch, sources};
+  }
 
-  __forceinline__ void read(Strip& strip, int row, int first) const {
+  template <int Length>
+  __forceinline__ void read(Number (&strip)[Length], int row, int first) const {
     read_chunks<kChunkElements>(strip, &(*this)(row, first));
   }
   __forceinline__ void write(const Strip& strip, int row, int first) const {
@@ -44,7 +56,14 @@ struct Matrix {
   }
 };
 
-constexpr int in_whole_panels(int size) { return (size + kPanel - 1) / kPanel * kPanel; }
+inline constexpr bool kKeepsRows = kSlab > 0 && kIsLu&& kFactors;
+using Matrix = MatrixOf<kSharedPitch, kKeepsRows>;
+
+/// To whole panels, or whole slabs.
+constexpr int padded(int size) {
+  constexpr int kUnit = kSlab > 0 ? kSlab : kPanel;
+  return (size + kUnit - 1) / kUnit * kUnit;
+}
 constexpr int chunks_for(int columns) { return (columns + kChunkElements - 1) / kChunkElements; }
 
 __forceinline__ int thread_index() { return threadIdx.x; }
@@ -78,21 +97,33 @@ class Division {
 };
 
 /// Solves with a triangle of the panel that starts at (first, first).
-template <bool Lower>
-__forceinline__ void solve_with_panel(Matrix a, int first, Strip& y) {
+template <bool Lower, class M, int Length>
+__forceinline__ void solve_with_panel(M a, int first, Number (&y)[Length]) {
   solve_triangle<Lower>(
-      y, [&](int i, Strip& row) { a.read(row, first + i, first); },
+      y, [&](int i, Number(&row)[Length]) { a.read(row, first + i, first); },
       [](int, Number diagonal, Number value) { return Division<Lower>(diagonal)(value); });
+}
+
+/// The same for `Length` entries of `y`, from (row, column) down.
+template <bool Lower, int Length, class M>
+__forceinline__ void solve_column(M a, int first, Matrix y, int row, int column) {
+  // Or the compiler would hold the whole triangle in registers from one column to the next.
+  asm volatile("" ::: "memory");
+  Number own[Length];
+#pragma unroll
+  for (int k = 0; k < Length; ++k) own[k] = y(row + k, column);
+  solve_with_panel<Lower>(a, first, own);
+#pragma unroll
+  for (int k = 0; k < Length; ++k) y(row + k, column) = own[k];
 }
 
 /// Subtracts from the rows of `target`, from `begin` up to `end`, the panel's columns of `a` times
 /// the panel's rows of `target`. A thread keeps one chunk of each of the latter in registers and
 /// goes up its columns. With `LowerOnly` it stops at the diagonal, which starts at (begin, 0).
-template <bool LowerOnly = false>
-__forceinline__ void subtract_panel(Matrix a, int first, Matrix target, int begin, int end,
-                                    int columns) {
+template <bool LowerOnly = false, class M>
+__forceinline__ void subtract_panel(M a, int first, M target, int begin, int end, int columns) {
   /// Rows in flight together. Scratch is further away.
-  constexpr int kBatch = kInSharedMemory ? 2 : 4;
+  constexpr int kBatch = M::kIsShared ? 2 : 4;
   if (begin >= end || columns <= 0) return;
   const int across = min(chunks_for(columns), kThreads);
   const int down = kThreads / across;

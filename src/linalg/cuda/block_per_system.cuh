@@ -4,8 +4,7 @@
 // scratch. The work goes by panels, so most of it is an update in which each entry that is read
 // serves a panel's width of products. A system takes only the time of its own order.
 
-#include "linalg/cuda/block_cholesky.cuh"
-#include "linalg/cuda/block_lu.cuh"
+#include "linalg/cuda/block_slabs.cuh"
 #include "linalg/cuda/block_substitute.cuh"
 #include "linalg/cuda/determinant.cuh"
 #include "linalg/cuda/workspaces.hpp"
@@ -16,24 +15,32 @@ namespace numkiln::linalg {
 inline constexpr bool kRides = kIsLu && kFactors && kColumns > 0;
 /// Whether any right-hand side needs the exchanges and L afterwards.
 inline constexpr bool kNeedsSources = kIsLu && kColumns > 0 && !(kRides && kIsOneBlock);
+inline constexpr bool kFactorsBySlabs = kFactors && kSlab > 0;
 
 class System {
  public:
   __forceinline__ System(const Systems& systems, int system, const BlockWorkspace& layout,
-                         char* memory)
+                         char* memory, char* shared_memory)
       : systems_(systems),
         own_(systems, system),
         order_(max(own_.order, 0)),
         rows_(kHasOrders ? order_ : systems.rows),
         steps_(min(rows_, order_)),
-        a_{reinterpret_cast<Number*>(memory), layout.pitch()},
-        y_(a_.from_column(in_whole_panels(order_))),
         pivots_(reinterpret_cast<int*>(memory + layout.pivots_offset())),
-        sources_(pivots_ + layout.steps()) {}
+        sources_(kKeepsRows ? reinterpret_cast<int*>(shared_memory) : pivots_ + layout.steps()),
+        slab_{reinterpret_cast<Number*>(shared_memory + slab_layout(layout).values_offset())},
+        a_{reinterpret_cast<Number*>(memory), layout.pitch(), sources_},
+        y_(a_.from_column(padded(order_))) {}
 
   __forceinline__ void run() {
-    load_matrix();
-    pad_matrix();
+    if constexpr (kKeepsRows) {
+      for_each_index(0, padded(rows_), [&](int row) { sources_[row] = row; });
+      __syncthreads();
+    }
+    if constexpr (!kFactorsBySlabs) {
+      load_matrix();
+      pad_matrix();
+    }
     if constexpr (kRides) load_columns<false>(0);
     if constexpr (kIsLu && !kFactors) load_pivots();
     await_copies();
@@ -44,12 +51,16 @@ class System {
 
     if constexpr (kWritesFactors) store_factors();
     if constexpr (kFindsDeterminant) store_determinant();
-    if constexpr (kNeedsSources) trace_pivots();
+    if constexpr (kNeedsSources && !kKeepsRows) trace_pivots();
     if constexpr (kColumns > 0) solve_columns(info);
     __syncthreads();
   }
 
  private:
+  static __forceinline__ SlabWorkspace slab_layout(const BlockWorkspace& layout) {
+    return {kFactors ? layout.padded(layout.rows) : kSlab, kSlab, sizeof(Number)};
+  }
+
   template <Layout Walk, class Read, class Write>
   static __forceinline__ void move(int rows, int columns, Read read, Write write) {
     transfer<kThreads, Walk>(thread_index(), rows, columns, read, write);
@@ -69,8 +80,8 @@ class System {
   }
 
   __forceinline__ void pad_matrix() const {
-    const int rows = in_whole_panels(rows_);
-    const int columns = in_whole_panels(order_);
+    const int rows = padded(rows_);
+    const int columns = padded(order_);
     for_each_index(0, rows_, [&](int row) {
       for (int column = order_; column < columns; ++column) a_(row, column) = Number{};
     });
@@ -90,7 +101,7 @@ class System {
     const RightHandSides b(systems_, own_);
     const int columns = columns_from(systems_, first);
     move<kRhsLayout>(
-        in_whole_panels(order_), chunks_for(columns) * kChunkElements,
+        padded(order_), chunks_for(columns) * kChunkElements,
         [&](int row, int column) {
           if (row >= order_ || column >= columns) return Number{};
           return b(Permutes ? sources_[row] : row, first + column);
@@ -98,11 +109,35 @@ class System {
         [&](int row, int column, Number value) { y_(row, column) = value; });
   }
 
+  /// A chunk of what loading and padding would have put into the matrix.
+  __forceinline__ WideChunk given_chunk(const View<const Number>& given, int row, int first) const {
+    if (kRides && first >= padded(order_)) return a_.chunk(row, first);
+    const int source = a_.place_of(row);
+    if (kMatrixLayout == Layout::kPacked && row < rows_ && first < order_) {
+      return reinterpret_cast<const WideChunk&>(given(source, first));
+    }
+    WideChunk chunk;
+#pragma unroll
+    for (int column = first; column < first + kChunkElements; ++column) {
+      Number entry = select(row < rows_, Number{}, identity(row, column));
+      if (kMatrixLayout != Layout::kPacked && row < rows_ &&
+          column < (kIsCholesky ? row + 1 : order_)) {
+        entry = given(source, column);
+      }
+      chunk.values[column - first] = entry;
+    }
+    return chunk;
+  }
+
   __forceinline__ void factor() const {
-    if constexpr (kIsCholesky) {
-      kFactors ? factor_by_cholesky(a_, order_) : mirror_factor(a_, order_);
+    const int columns = padded(order_) + (kRides ? columns_from(systems_, 0) : 0);
+    if constexpr (kFactorsBySlabs) {
+      const View<const Number> given(systems_, systems_.a, own_.system);
+      factor_by_slabs(a_, slab_, rows_, steps_, columns, pivots_,
+                      [&](int row, int first) { return given_chunk(given, row, first); });
+    } else if constexpr (kIsCholesky) {
+      kFactors ? factor_by_cholesky(a_, order_, order_) : mirror_factor(a_, order_);
     } else if constexpr (kFactors) {
-      const int columns = in_whole_panels(order_) + (kRides ? columns_from(systems_, 0) : 0);
       factor_by_lu<(kWritesFactors || kNeedsSources)>(a_, rows_, steps_, columns, pivots_);
     }
   }
@@ -164,9 +199,9 @@ class System {
         __syncthreads();
         load_columns<kUnitLower>(first);
         __syncthreads();
-        substitute<true>(a_, order_, y_, columns);
+        substitute<true>(a_, slab_, order_, y_, columns);
       }
-      substitute<false>(a_, order_, y_, columns);
+      substitute<false>(a_, slab_, order_, y_, columns);
       move<kSolutionLayout>(
           systems_.order, columns,
           [&](int row, int column) {
@@ -185,11 +220,12 @@ class System {
   int order_;
   int rows_;
   int steps_;
-  Matrix a_;
-  Matrix y_;
   int* pivots_;
   /// The row that became each row.
   int* sources_;
+  Slab slab_;
+  Matrix a_;
+  Matrix y_;
 };
 
 }  // namespace numkiln::linalg
@@ -198,12 +234,13 @@ extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::
     block_per_system(const __grid_constant__ numkiln::linalg::Systems systems) {
   using namespace numkiln::linalg;
   extern __shared__ __align__(16) char shared_memory[];
-  const BlockWorkspace layout{systems.rows, systems.order, kColumns, sizeof(Number), kPanel};
+  const BlockWorkspace layout{systems.rows,   systems.order, kColumns,
+                              sizeof(Number), padded(1),     kInSharedMemory};
   char* const memory = kInSharedMemory
                            ? shared_memory
                            : static_cast<char*>(systems.scratch) + blockIdx.x * layout.bytes();
 #pragma unroll 1
   for (int system = blockIdx.x; system < systems.count; system += gridDim.x) {
-    System(systems, system, layout, memory).run();
+    System(systems, system, layout, memory, shared_memory).run();
   }
 }

@@ -3,7 +3,7 @@
 // Substitute, for a block. Many right-hand sides go by panels, a column to each thread. A few would
 // leave the threads idle, so they go by squares of a warp's width, a row to each lane.
 
-#include "linalg/cuda/block_matrix.cuh"
+#include "linalg/cuda/block_slabs.cuh"
 
 namespace numkiln::linalg {
 
@@ -12,18 +12,12 @@ constexpr int kMostFewColumns = 4;
 
 template <bool Lower>
 __forceinline__ void substitute_many(Matrix a, int order, Matrix y, int columns) {
-  const int padded = in_whole_panels(order);
+  const int size = padded(order);
 #pragma unroll 1
-  for (int done = 0; done < padded; done += kPanel) {
-    const int first = Lower ? done : padded - kPanel - done;
-    for_each_index(0, columns, [&](int column) {
-      Strip strip;
-#pragma unroll
-      for (int k = 0; k < kPanel; ++k) strip[k] = y(first + k, column);
-      solve_with_panel<Lower>(a, first, strip);
-#pragma unroll
-      for (int k = 0; k < kPanel; ++k) y(first + k, column) = strip[k];
-    });
+  for (int done = 0; done < size; done += kPanel) {
+    const int first = Lower ? done : size - kPanel - done;
+    for_each_index(0, columns,
+                   [&](int column) { solve_column<Lower, kPanel>(a, first, y, first, column); });
     __syncthreads();
     subtract_panel(a, first, y, Lower ? first + kPanel : 0, Lower ? order : first, columns);
     __syncthreads();
@@ -74,7 +68,7 @@ __forceinline__ void substitute_few(Matrix a, int order, Matrix y) {
 #pragma unroll 1
   for (int step = 0; step < squares; ++step) {
     const int first = (Lower ? step : squares - 1 - step) * kWarpSize;
-    const int end = min(first + kWarpSize, in_whole_panels(order));
+    const int end = min(first + kWarpSize, padded(order));
     if (has_turn(step)) solve_square<Lower, Columns>(a, y, first, end);
     __syncthreads();
     for_each_index(Lower ? end : 0, Lower ? order : first, [&](int row) {
@@ -94,9 +88,11 @@ __forceinline__ void substitute_few(Matrix a, int order, Matrix y) {
 
 /// Solves for the columns of `y` with one triangle of the factors.
 template <bool Lower>
-__forceinline__ void substitute(Matrix a, int order, Matrix y, int columns) {
+__forceinline__ void substitute(Matrix a, Slab slab, int order, Matrix y, int columns) {
   if constexpr (kIsOneBlock && kColumns > 0 && kColumns <= kMostFewColumns) {
     substitute_few<Lower, kColumns>(a, order, y);
+  } else if constexpr (kSlab > 0) {
+    substitute_by_slabs<Lower>(a, slab, order, y, columns);
   } else {
     substitute_many<Lower>(a, order, y, columns);
   }

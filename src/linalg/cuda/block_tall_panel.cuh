@@ -29,9 +29,10 @@ struct alignas(kWidestChunk) Nominations {
 __shared__ Nominations nominations[2];
 
 /// The rows from `first` up to `end` of the columns from `first` on. Places count from there.
+template <class M>
 class TallPanel {
  public:
-  __forceinline__ TallPanel(Matrix a, int first, int end) : a_(a), first_(first), end_(end) {
+  __forceinline__ TallPanel(M a, int first, int end) : a_(a), first_(first), end_(end) {
     if (has_row()) a.read(own_, first + thread_index(), first);
   }
 
@@ -117,7 +118,7 @@ class TallPanel {
     moves.to[thread_index()] = to;
   }
 
-  Matrix a_;
+  M a_;
   int first_;
   int end_;
   Strip own_{};

@@ -81,6 +81,7 @@ extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::
 
   prefetch_pointers(systems, own.system);
   matrix_tiles[warp].load<kMatrixLayout>(systems, systems.a, share);
+  MatrixTile::prefetch_ahead(systems, share);
   if constexpr (kRides) load_riding_column(systems, own.system, matrix);
   if constexpr (kHasGivenPivots) {
     pivot_tiles[warp].load<Layout::kByRows>(systems, systems.pivots, share);
@@ -99,8 +100,8 @@ extern "C" __global__ void __launch_bounds__(constants::kWarps * 32, constants::
 
   if constexpr (kFindsDeterminant) store_determinant(systems, own, matrix, pivots);
   if constexpr (kWritesFactors) {
-    matrix_tiles[warp].store<kFactorsLayout, kKeepsUpper>(systems, systems.factors, share);
     if constexpr (kIsLu) store_pivots(systems, share, own, pivot_tiles[warp], pivots);
+    matrix_tiles[warp].store<kFactorsLayout, kKeepsUpper>(systems, systems.factors, share);
   }
   if constexpr (kInverts || !kIsOneBlock) {
     solve_by_columns(systems, own, factored, divisors[warp][group]);

@@ -18,7 +18,8 @@ constexpr int kMostTeamColumns = 8;
 constexpr int kMostFixedRows = 64;
 /// CUDA's limit on the shared memory that a kernel declares.
 constexpr std::int64_t kMaxStaticSharedBytes = 48 * kKiB;
-constexpr std::int64_t kMaxScratchBytes = 256 * kMiB;
+/// Enough to fill a card with systems of order 256.
+constexpr std::int64_t kMemoryPerScratchByte = 64;
 
 /// An upper bound on the tiles of one system, padding included.
 std::int64_t shared_bytes_per_system(const Problem& problem, const WarpTuning& tuning) {
@@ -37,19 +38,23 @@ std::int64_t shared_bytes_per_system(const Problem& problem, const WarpTuning& t
 
 /// What block_per_system declares, at most.
 std::int64_t own_shared_bytes(const BlockTuning& tuning, std::int64_t element_size) {
-  return 2 * (tuning.warps + 1) * (tuning.panel * element_size + 16) + 32 * tuning.panel;
+  return 2 * (tuning.warps + 1) * (tuning.panel * element_size + 16) + 32 * tuning.panel +
+         4 * tuning.slab;
 }
 
 /// For a kernel whose blocks work in `bytes` of shared memory or of scratch.
 Plan with_workspace(cuda::Kernel<Systems> kernel, cuda::Grid grid, std::int64_t bytes,
-                    bool in_shared_memory, std::int64_t resident_blocks) {
+                    bool in_shared_memory, std::int64_t resident_blocks,
+                    const cuda::Properties& gpu) {
   if (in_shared_memory) {
     grid.shared_bytes = static_cast<int>(bytes);
     return {std::move(kernel), grid};
   }
-  grid.blocks = std::min(
-      grid.blocks, std::clamp<std::int64_t>(runtime::scratch_bytes(kMaxScratchBytes) / bytes, 1,
-                                            resident_blocks));
+  const std::int64_t blocks_that_fit =
+      runtime::scratch_bytes(gpu.memory_bytes / kMemoryPerScratchByte) / bytes;
+  grid.blocks =
+      std::min(grid.blocks,
+               std::clamp<std::int64_t>(blocks_that_fit, 1, resident_blocks * gpu.multiprocessors));
   return {std::move(kernel), grid, grid.blocks * bytes};
 }
 
@@ -75,6 +80,7 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Warp
                      {"kMinBlocks", is_capped ? std::max(tuning.resident_warps / warps, 1) : 1},
                      {"kLanes", tuning.lanes},
                      {"kMostWholeRows", tuning.most_whole_rows},
+                     {"kPrefetches", tuning.prefetches ? 1 : 0},
                      {"kTilesPerWarp", tuning.tiles_per_warp}});
   if (tuning.lanes > 1) {
     return {{"linalg/cuda/lane_per_row.cuh", "lane_per_row", std::move(constants)}, grid};
@@ -85,11 +91,14 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Warp
 Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const BlockTuning& tuning) {
   const Systems& systems = problem.systems;
   const int columns = block_width(systems, tuning.most_columns);
-  const BlockWorkspace layout{systems.rows, systems.order, columns, size_of(problem.dtype),
-                              tuning.panel};
-  const bool in_shared_memory =
-      tuning.prefers_shared_memory &&
-      layout.bytes() + own_shared_bytes(tuning, layout.element_size) <= gpu.shared_bytes_per_block;
+  const std::int64_t size = size_of(problem.dtype);
+  const std::int64_t room = gpu.shared_bytes_per_block - own_shared_bytes(tuning, size);
+  BlockWorkspace layout{systems.rows, systems.order, columns, size, tuning.panel};
+  layout.is_shared = tuning.prefers_shared_memory && layout.bytes() <= room;
+  const SlabWorkspace slab{problem.task.factors ? round_up(systems.rows, tuning.slab) : tuning.slab,
+                           tuning.slab, size};
+  const bool has_slab = !layout.is_shared && slab.bytes() <= room;
+  if (has_slab) layout.unit = tuning.slab;
   const int threads = tuning.warps * kWarpSize;
   const auto slots = static_cast<int>(
       std::min<std::int64_t>(ceil_div(systems.rows, kWarpSize), tuning.panel_slots));
@@ -99,12 +108,13 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Bloc
                      {{"kWarps", tuning.warps},
                       {"kMinBlocks", tuning.resident_blocks},
                       {"kPanel", tuning.panel},
-                      {"kSharedPitch", in_shared_memory ? static_cast<int>(layout.pitch()) : 0},
+                      {"kSlab", has_slab ? tuning.slab : 0},
+                      {"kSharedPitch", layout.is_shared ? static_cast<int>(layout.pitch()) : 0},
                       {"kPanelSlots", slots},
                       {"kHasTallPanels", systems.rows > slots * kWarpSize ? 1 : 0},
                       {"kHasMoreRows", systems.rows > threads ? 1 : 0}})},
-      {systems.count, threads}, layout.bytes(), in_shared_memory,
-      std::int64_t{tuning.resident_blocks} * gpu.multiprocessors);
+      {systems.count, threads, has_slab ? static_cast<int>(slab.bytes()) : 0}, layout.bytes(),
+      layout.is_shared, tuning.resident_blocks, gpu);
 }
 
 Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const TeamTuning& tuning) {
@@ -130,7 +140,7 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Team
                                         {"kHoldsColumns", tuning.holds_columns ? 1 : 0},
                                         {"kInSharedMemory", in_shared_memory ? 1 : 0}})},
                         {ceil_div(systems.count, teams), threads}, bytes, in_shared_memory,
-                        kResidentThreads / threads * gpu.multiprocessors);
+                        kResidentThreads / threads, gpu);
 }
 
 Plan plan_launch(const Problem& problem, const cuda::Properties& gpu) {

@@ -37,9 +37,7 @@ class PivotSearch {
     // Every lane prepares to win while the others are asked, which takes about as long.
     own_pivot_ = Pivot<Number>(own(entries), kNotesPivots);
 
-    const bool is_ahead = !kHasLead || own_best.lead == group_max<Lanes>(own_best.lead);
-    const unsigned best = group_max<Lanes>(is_ahead ? own_best.rank : 0);
-    winner_ = lane_where<Lanes>(own_best.rank == best);
+    const unsigned best = elect(own_best);
     const unsigned best_tag = best & kTagBits;
 #pragma unroll
     for (int slot = 0; slot < Held; ++slot) {
@@ -94,6 +92,23 @@ class PivotSearch {
     const SizeBits size = ordered_bits(magnitude(entry)) + (kWritesFactors ? 0 : kTagBits);
     const unsigned rest = kWritesFactors ? 0 : static_cast<unsigned>(size) & ~kTagBits;
     return {waiting_[slot] ? lead_of(size) : 0, waiting_[slot] ? rest | tags_[slot] : 0};
+  }
+
+  /// Returns the winner's rank.
+  __forceinline__ unsigned elect(Claim own) {
+    if constexpr (kWritesFactors) {
+      // One round on the first bits of the size and the tag nearly always decides.
+      const auto head = static_cast<unsigned>(own.lead >> (8 * sizeof(own.lead) - 32));
+      const unsigned rough = (head & ~kTagBits) | own.rank;
+      const unsigned best = group_max<Lanes>(rough);
+      const unsigned rivals = __ballot_sync(kWholeWarp, (rough ^ best) <= kTagBits);
+      winner_ = last_of_group<Lanes>(rivals);
+      if (__builtin_expect(__popc(rivals) == kWarpSize / Lanes, 1)) return best & kTagBits;
+    }
+    const bool is_ahead = !kHasLead || own.lead == group_max<Lanes>(own.lead);
+    const unsigned best = group_max<Lanes>(is_ahead ? own.rank : 0);
+    winner_ = lane_where<Lanes>(own.rank == best);
+    return best;
   }
 
   __forceinline__ Number own(const Number (&entries)[Held]) const {

@@ -34,6 +34,7 @@ __shared__ ThreadTile<int, kSteps, 1> pivot_tiles[kWarps * kTilesPerWarp];
 __forceinline__ void start_loads(const Systems& systems, Share share, int slot) {
   prefetch_pointers(systems, share.first + min(lane_index(), share.count - 1));
   matrix_tiles[slot].load<kMatrixLayout>(systems, systems.a, share);
+  matrix_tiles[slot].prefetch_ahead(systems, share);
   if constexpr (kColumns > 0 && !kInverts) {
     rhs_tiles[slot].load<kRhsLayout>(systems, systems.b, share);
   }

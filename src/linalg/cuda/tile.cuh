@@ -41,6 +41,22 @@ class alignas(kWidestChunk) Tile {
     }
   }
 
+  /// Asks the second cache for the matrices of a later warp, so that memory stays busy while the
+  /// few warps that fit on a multiprocessor compute.
+  static __forceinline__ void prefetch_ahead(const Systems& systems, Share share) {
+#if __CUDA_ARCH__ >= 900
+    constexpr int kBytes = kElements * sizeof(T);
+    /// A few microseconds of the memory's work, and a small part of the cache.
+    constexpr int kAhead = (8 << 20) / kBytes;
+    if (!constants::kPrefetches || kMatrixLayout != Layout::kPacked || lane_index() != 0) return;
+    if (systems.count - share.first < kAhead + Count) return;
+    const Int64 offset = Int64{share.first + kAhead} * kBytes / kWidestChunk * kWidestChunk;
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(
+                     static_cast<char*>(systems.a.data) + offset),
+                 "r"(Count * kBytes / kWidestChunk * kWidestChunk));
+#endif
+  }
+
   /// With `LowerOnly`, which needs a layout that is not packed, nothing above the diagonal moves.
   template <Layout Walk, bool LowerOnly = false>
   __forceinline__ void store(const Systems& systems, const Operand& operand, Share share,

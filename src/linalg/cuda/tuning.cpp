@@ -37,7 +37,7 @@ constexpr Range kFloat32[] = {
     {32, by_lanes(8, 12, 16)},
     {48, by_lanes(16, 12, 16)},
     {56, by_lanes(16, 8, 16)},
-    {64, by_lanes(32, 12, 16)}};
+    {72, by_lanes(32, 12, 16)}};
 
 constexpr Range kFloat64[] = {
     {1, by_thread(2)},
@@ -45,8 +45,9 @@ constexpr Range kFloat64[] = {
     {12, by_lanes(4, 16, 8)},
     {16, by_lanes(8, 20, 16)},
     {22, by_lanes(8, 12, 16)},
+    {24, by_lanes(8, 10, 8)},
     {40, by_lanes(16, 12, 16)},
-    {64, by_lanes(32, 12, 16)}};
+    {66, by_lanes(32, 12, 16)}};
 
 constexpr Range kComplex64[] = {
     {1, by_thread(2)},
@@ -65,7 +66,7 @@ constexpr Range kComplex128[] = {
     {12, by_lanes(8, 16, 16)},
     {16, by_lanes(8, 12, 8)},
     {24, by_lanes(16, 12, 16)},
-    {40, by_lanes(32, 12, 16)}};
+    {44, by_lanes(32, 12, 16)}};
 // clang-format on
 
 std::span<const Range> ranges_for(DType dtype) {
@@ -93,33 +94,53 @@ bool has_many_columns(const Problem& problem) {
 int last_order_in_warps(const Problem& problem) {
   if (has_many_columns(problem)) return is_complex(problem.dtype) ? 26 : 32;
   if (!problem.task.factors) return ranges_for(problem.dtype).back().last_order;
-  if (problem.task.method == Method::kCholesky && problem.dtype != DType::kFloat32) return 32;
+  if (problem.task.method == Method::kCholesky) return problem.dtype == DType::kFloat32 ? 64 : 32;
   if (problem.dtype == DType::kComplex64) return 48;
   return ranges_for(problem.dtype).back().last_order;
 }
 
+constexpr int kMostWarps = 16;
+
+/// On a multiprocessor, which keeps 1 KiB of each block for itself.
+int blocks_that_fit(std::int64_t shared_bytes) {
+  constexpr std::int64_t kHopperSharedBytes = 227 * kKiB;
+  return static_cast<int>(
+      std::min<std::int64_t>(kHopperSharedBytes / (shared_bytes + kKiB), kMostWarps));
+}
+
+int panel_slots_of(DType dtype) { return dtype == DType::kComplex128 ? 2 : 4; }
+
+/// As many blocks as the registers and the slabs allow, but few rows beyond a thread's first.
+BlockTuning slab_tuning(const Problem& problem, int size) {
+  const int slab = problem.dtype == DType::kFloat32 ? 32 : 16;
+  const SlabWorkspace layout{round_up(size, slab), slab, size_of(problem.dtype)};
+  const int fitting = std::max(blocks_that_fit(layout.bytes() + 2 * kKiB), 1);
+  const int warps = power_of_two_for(
+      std::max(ceil_div(kMostWarps, fitting), ceil_div(size, 2 * device::kWarpSize)), kMostWarps);
+  return {.warps = warps,
+          .resident_blocks = kMostWarps / warps,
+          .panel_slots = panel_slots_of(problem.dtype),
+          .most_columns = 256,
+          .prefers_shared_memory = false,
+          .slab = slab};
+}
+
 /// While the matrices are in shared memory, the few that fit divide a multiprocessor's warps.
 BlockTuning block_tuning(const Problem& problem, int size) {
-  constexpr int kMostWarps = 16;
-  constexpr std::int64_t kHopperSharedBytes = 227 * kKiB;
   const auto& [dtype, task, systems] = problem;
   const BlockWorkspace layout{size, size, task.inverts ? device::kWarpSize : 1, size_of(dtype), 8};
-  const auto fitting = static_cast<int>(
-      std::min<std::int64_t>(kHopperSharedBytes / (layout.bytes() + kKiB), kMostWarps));
+  const int fitting = blocks_that_fit(layout.bytes());
   const bool is_narrow = dtype == DType::kComplex128;
-  const int slots = is_narrow ? 2 : 4;
-  if (fitting == 0) {
-    const auto warps =
-        static_cast<int>(std::min<std::int64_t>(ceil_div(size, device::kWarpSize), kMostWarps));
-    return {warps, is_narrow ? 8 : 16, kMostWarps / warps, is_narrow ? slots : 0};
-  }
+  // With one matrix on a multiprocessor, nothing hides its wait for each pivot.
+  const bool has_much_arithmetic = task.factors && dtype != DType::kFloat32;
+  if (fitting <= (has_much_arithmetic ? 1 : 0)) return slab_tuning(problem, size);
   // Substituting has few registers, and gains from more warps.
   const int wanted = (task.factors ? kMostWarps : 2 * kMostWarps) / fitting;
   const int warps =
       std::clamp(static_cast<int>(std::bit_floor(static_cast<unsigned>(wanted))), 1, 8);
   const bool is_wide =
       task.method == Method::kCholesky && !is_narrow && size > 96 && size % 16 == 0;
-  return {warps, is_wide ? 16 : 8, std::min(fitting, kMostWarps / warps), slots};
+  return {warps, is_wide ? 16 : 8, std::min(fitting, kMostWarps / warps), panel_slots_of(dtype)};
 }
 
 Tuning least_squares_tuning(const Problem& problem) {
@@ -162,6 +183,11 @@ Tuning tuning_for(const Problem& problem) {
   if (task.method != Method::kLu || !task.factors || systems.right_hand_sides > 1) {
     tuning.resident_warps = 0;
   }
+  // Every column of an inverse gets a lane.
+  if (task.inverts && tuning.lanes == 4 && size == 8) tuning.lanes = 8;
+  // Where memory is the limit already, asking twice costs 5%.
+  tuning.prefetches = task.finds_determinant ? size >= 6 && size <= 10
+                                             : task.writes_factors && size > 16 && size <= 24;
   return tuning;
 }
 

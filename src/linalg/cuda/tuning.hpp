@@ -22,6 +22,8 @@ struct WarpTuning {
   int tiles_per_warp = 1;
   /// For lane_per_row: it works by panels while more rows than this are left. At least 8.
   int most_whole_rows = 8;
+  /// Whether a warp asks the second cache for the matrices of a later one.
+  bool prefetches = false;
 };
 
 /// For block_per_system.
@@ -36,6 +38,8 @@ struct BlockTuning {
   /// Right-hand sides that are solved together: a power of two.
   int most_columns = 32;
   bool prefers_shared_memory = true;
+  /// For a matrix in scratch: the columns that go through shared memory together, 16 or 32.
+  int slab = 16;
 };
 
 /// For team_per_system. The numbers are powers of two.

@@ -20,20 +20,39 @@ struct BlockWorkspace {
   Int64 order;
   Int64 columns;
   Int64 element_size;
-  Int64 panel;
+  /// A panel, or a slab.
+  Int64 unit;
+  bool is_shared = true;
 
-  [[nodiscard]] constexpr Int64 padded(Int64 size) const {
-    return (size + panel - 1) / panel * panel;
+  /// Rows in scratch start at a line of the cache.
+  [[nodiscard]] constexpr Int64 aligned(Int64 bytes) const {
+    return is_shared ? in_odd_chunks(bytes) : (bytes + 127) / 128 * 128;
   }
+  [[nodiscard]] constexpr Int64 padded(Int64 size) const { return (size + unit - 1) / unit * unit; }
   [[nodiscard]] constexpr Int64 steps() const { return rows < order ? rows : order; }
   [[nodiscard]] constexpr Int64 pitch() const {
-    return in_odd_chunks((padded(order) + columns) * element_size) / element_size;
+    return aligned((padded(order) + columns) * element_size) / element_size;
   }
   [[nodiscard]] constexpr Int64 pivots_offset() const {
     return padded(rows) * pitch() * element_size;
   }
+  [[nodiscard]] constexpr Int64 bytes() const { return aligned(pivots_offset() + 2 * steps() * 4); }
+};
+
+/// What a block whose matrix is in scratch keeps in shared memory: the source of each row, and a
+/// slab.
+struct SlabWorkspace {
+  /// A multiple of the columns.
+  Int64 rows;
+  Int64 columns;
+  Int64 element_size;
+
+  [[nodiscard]] constexpr Int64 pitch() const {
+    return in_odd_chunks(columns * element_size) / element_size;
+  }
+  [[nodiscard]] constexpr Int64 values_offset() const { return rows * 4; }
   [[nodiscard]] constexpr Int64 bytes() const {
-    return in_odd_chunks(pivots_offset() + 2 * steps() * 4);
+    return values_offset() + rows * pitch() * element_size;
   }
 };
 

@@ -71,11 +71,16 @@ __forceinline__ UInt64 group_max(UInt64 value) {
   return static_cast<UInt64>(best_high) << 32 | best_low;
 }
 
-/// The last lane of the group in which the condition holds, counted within the warp; else -1.
+/// The last lane of the group whose bit is set, counted within the warp; else -1.
+template <int Width>
+__forceinline__ int last_of_group(unsigned lanes) {
+  const unsigned group = kWholeWarp >> (kWarpSize - Width) << (lane_index() & ~(Width - 1));
+  return 31 - __clz(lanes & group);
+}
+
 template <int Width>
 __forceinline__ int lane_where(bool condition) {
-  const unsigned group = kWholeWarp >> (kWarpSize - Width) << (lane_index() & ~(Width - 1));
-  return 31 - __clz(__ballot_sync(kWholeWarp, condition) & group);
+  return last_of_group<Width>(__ballot_sync(kWholeWarp, condition));
 }
 
 /// The bits of a number that is not negative, which order as it does, with NaN above all.
