@@ -60,6 +60,8 @@ struct Search {
   /// `request.runs`, for the host to read.
   Ranges runs;
   Int64 largest_run = 0;
+  /// As in Bounds; 0 without them.
+  Int64 likely = 0;
 };
 
 /// Some of the points, in their order.

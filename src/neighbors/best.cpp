@@ -35,6 +35,7 @@ struct List {
   [[nodiscard]] List row(Int64 at) const {
     return {keys + at * length, indices + at * length, length};
   }
+  [[nodiscard]] bool is_empty(Int64 at) const { return length == 0 || indices[at * length] < 0; }
 };
 
 template <class T>
@@ -98,6 +99,7 @@ void Best::merge(const Neighbors& found, Placing placing, Int64 known) const {
                       [&](Int64 begin, Int64 end) {
                         std::vector<Entry<T>> old(known);
                         for (Int64 row = begin; row < end; ++row) {
+                          if (known > 0 && from.is_empty(row)) continue;
                           const Place place = placing(row);
                           const List<T> to = all.row(place.row);
                           for (Int64 at = 0; at < known; ++at)
@@ -112,6 +114,16 @@ double Best::worst_key(Int64 row) const {
   return visit_real(lists_.distances.dtype(), [&]<class T>(T) -> double {
     return lists_.distances.data<T>()[(row + 1) * k_ - 1];
   });
+}
+
+Array Best::worst_keys(Rows rows) const {
+  const Array keys = Array::empty(lists_.distances.dtype(), {rows.count()});
+  visit_real(keys.dtype(), [&]<class T>(T) {
+    const List<T> all = list_of<T>(lists_);
+    T* const to = keys.mutable_data<T>();
+    for (Int64 at = 0; at < rows.count(); ++at) to[at] = all.row(rows.begin + at).keys[k_ - 1];
+  });
+  return keys;
 }
 
 void Best::finish(Finish finish) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/function_ref.hpp"
+#include "neighbors/clouds.hpp"
 #include "neighbors/space.hpp"
 #include "runtime/errand.hpp"
 
@@ -30,6 +31,8 @@ class Best {
 
   /// That of the last neighbour, which is infinite while it is missing.
   [[nodiscard]] double worst_key(Int64 row) const;
+  /// A copy of those of some rows.
+  [[nodiscard]] Array worst_keys(Rows rows) const;
 
   /// Turns the keys into distances.
   void finish(Finish finish) const;

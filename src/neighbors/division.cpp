@@ -11,12 +11,13 @@
 namespace numkiln::neighbors {
 namespace {
 
+Int64 bytes_of_row(const Space& space) { return Int64{space.dimension} * size_of(space.dtype); }
+
 /// A row is held as it came, perhaps prepared, and in a tree or in half precision; and it is
 /// sorted.
 Int64 bytes_of_point(const Space& space) {
   constexpr Int64 kSortingBytes = 48;
-  return (space.prepares_rows() ? 3 : 2) * Int64{space.dimension} * size_of(space.dtype) +
-         kSortingBytes;
+  return (space.prepares_rows() ? 3 : 2) * bytes_of_row(space) + kSortingBytes;
 }
 
 /// In a tree, each cloud also fills up a leaf, and a node on every level of the largest.
@@ -43,10 +44,10 @@ std::vector<Rows> cut_points(const Whole& whole, Rows rows, Int64 bytes) {
   return runs;
 }
 
-/// Its results are held twice on their way.
+/// It is in no tree, and is rounded in scratch. Its results are held twice on their way.
 double bytes_of_query(const Whole& whole, Int64 k) {
   const Int64 entry = size_of(whole.space.dtype) + size_of(DType::kInt64);
-  return static_cast<double>(bytes_of_point(whole.space)) +
+  return static_cast<double>(bytes_of_point(whole.space) - bytes_of_row(whole.space)) +
          2 * static_cast<double>(entry) * static_cast<double>(k);
 }
 
@@ -96,8 +97,22 @@ std::vector<Int64> share_out(const runtime::Crew& crew, const Whole& whole, bool
                         [&](DeviceKind kind) { return seconds_on(kind, times, work.cores); });
 }
 
-/// The queries get at most half of the budget. One shard serves all queues, or else each has its
-/// own.
+struct Allotment {
+  /// The most queries of a piece.
+  double batch;
+  /// The bytes that are left for points.
+  Int64 room;
+};
+
+/// The queries of the pieces get at most half of the budget.
+Allotment allot(double budget, int queues, Rows queries, double query_bytes) {
+  const double batch =
+      std::min(budget / 2 / queues / query_bytes, static_cast<double>(queries.count()));
+  return {batch, static_cast<Int64>(budget - queues * batch * query_bytes)};
+}
+
+/// One shard serves all queues, or else each has its own. Queries that are small beside the budget
+/// are then sent only once.
 void add_member(const runtime::Crew& crew, int member, const Whole& whole, Rows points,
                 Rows queries, Division& division) {
   std::vector<Division::Piece>& pieces = division.pieces.emplace_back();
@@ -105,10 +120,15 @@ void add_member(const runtime::Crew& crew, int member, const Whole& whole, Rows 
   const int queues = crew.queues(member);
   const double query_bytes =
       bytes_of_query(whole, std::min(whole.options.k, whole.clouds.largest()) + 1);
-  const double batch =
-      std::min(budget / 2 / queues / query_bytes, static_cast<double>(queries.count()));
-  const auto room = static_cast<Int64>(budget - queues * batch * query_bytes);
-  const bool is_one_shard = whole.ready != nullptr || bytes_of_points(whole, points) <= room;
+  const Allotment sending = allot(budget, queues, queries, query_bytes);
+  const bool is_one_shard =
+      whole.ready != nullptr || bytes_of_points(whole, points) <= sending.room;
+  const auto row_bytes = static_cast<double>(bytes_of_row(whole.space));
+  const double held_bytes = static_cast<double>(queries.count()) * row_bytes;
+  const bool holds = !is_one_shard && held_bytes <= budget / 4;
+  division.held.push_back(holds ? queries : Rows{});
+  const auto [batch, room] =
+      holds ? allot(budget - held_bytes, queues, queries, query_bytes - row_bytes) : sending;
   if (!is_one_shard) division.needs_merging = true;
   for (const Rows shard :
        is_one_shard ? std::vector{points} : cut_points(whole, points, room / queues)) {
@@ -135,7 +155,7 @@ Division divide(const runtime::Crew& crew, const Whole& whole) {
   // The smaller side goes to every member.
   const bool by_points = crew.size() > 1 && clouds.count == 1 && clouds.rows() > queries.end;
   const std::vector<Int64> starts = share_out(crew, whole, by_points);
-  Division division{{}, {}, by_points};
+  Division division{{}, {}, {}, by_points};
   for (int member = 0; member < crew.size(); ++member) {
     const Rows share{starts[member], starts[member + 1]};
     add_member(crew, member, whole,

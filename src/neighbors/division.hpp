@@ -42,6 +42,8 @@ struct Division {
   std::vector<Shard> shards;
   /// Of each member, shard by shard.
   std::vector<std::vector<Piece>> pieces;
+  /// Of each member: the queries that it keeps for all its shards. There may be none.
+  std::vector<Rows> held;
   /// If not, each query is in exactly one piece.
   bool needs_merging = false;
 };

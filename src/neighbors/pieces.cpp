@@ -1,6 +1,11 @@
 #include "neighbors/pieces.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <memory>
 #include <mutex>
+#include <optional>
+#include <semaphore>
 
 #include "core/buffer.hpp"
 #include "core/views.hpp"
@@ -25,6 +30,7 @@ class Run {
         whole_(whole),
         division_(divide(crew, whole)),
         slots_(division_.shards.size()),
+        members_(crew.size()),
         points_(whole.ready != nullptr && whole.queries != nullptr ? Array()
                                                                    : as_rows(host, whole.points)),
         queries_(whole.queries != nullptr ? as_rows(host, whole.queries->rows) : points_),
@@ -32,6 +38,7 @@ class Run {
 
   void search_all() {
     if (division_.needs_merging) best_.clear();
+    for (int member = 0; member < crew_.size(); ++member) send_held_queries(member);
     std::vector<Int64> counts;
     counts.reserve(division_.pieces.size());
     for (const auto& own : division_.pieces) counts.push_back(std::ssize(own));
@@ -49,17 +56,68 @@ class Run {
     Int64 pieces_done = 0;
   };
 
+  struct Member {
+    void lock() { turns.acquire(); }
+    void unlock() { turns.release(); }
+
+    /// Those that it holds, on its device.
+    Array queries;
+    /// Queues that all searched at once would end together, and leave the GPU idle while they send.
+    std::counting_semaphore<> turns{2};
+  };
+
   void search(const Division::Piece& piece, const runtime::Crew::Task& task) {
     const Rows rows = piece.queries;
-    const Queries batch{slice(queries_, 0, rows.begin, rows.end), whole_.runs().clipped(rows)};
-    const Neighbors found =
-        find_keys(crew_.name(), task.execution, searcher_of(piece.shard, task.device), &batch,
-                  whole_.options, whole_.queries == nullptr);
+    const Neighbors found = find(piece, task);
     release(piece.shard);
     const auto placing = [&](Int64 at) { return place_of(piece.shard, rows.begin + at); };
     if (!division_.needs_merging) return best_.set(found, placing);
     const std::scoped_lock lock(merging_);
     best_.add(found, placing);
+    pairs_merged_ += static_cast<double>(rows.count()) *
+                     static_cast<double>(division_.shards[piece.shard].points.count());
+  }
+
+  void send_held_queries(int member) {
+    const Rows held = division_.held[member];
+    if (held.count() == 0) return;
+    const Execution silent;
+    const runtime::Errand errand(crew_.name(), silent, Device::cpu(), crew_.device(member));
+    members_[member].queries =
+        errand.bring(slice(queries_, 0, held.begin, held.end), whole_.space.dtype);
+    errand.worker().wait();
+  }
+
+  [[nodiscard]] Array queries_for(int member, Rows rows) const {
+    const Rows held = division_.held[member];
+    if (held.count() == 0) return slice(queries_, 0, rows.begin, rows.end);
+    return slice(members_[member].queries, 0, rows.begin - held.begin, rows.end - held.begin);
+  }
+
+  /// Everything is sent before the turn, since a small copy would wait behind other shards.
+  Neighbors find(const Division::Piece& piece, const runtime::Crew::Task& task) {
+    const DType dtype = whole_.space.dtype;
+    const Searcher& searcher = searcher_of(piece.shard, task.device);
+    runtime::Errand errand(crew_.name(), task.execution, Device::cpu(), task.device);
+    const Queries batch{errand.bring(queries_for(task.member, piece.queries), dtype),
+                        whole_.runs().clipped(piece.queries)};
+    std::optional<Bounds> bounds = bounds_for(piece);
+    if (bounds) bounds->keys = errand.bring(bounds->keys, dtype);
+    errand.worker().wait();
+    const std::scoped_lock turn(members_[task.member]);
+    return find_keys(errand, searcher, &batch, whole_.options, whole_.queries == nullptr,
+                     bounds ? &*bounds : nullptr);
+  }
+
+  /// After a few shards, they spare a GPU nearly all its measuring.
+  std::optional<Bounds> bounds_for(const Division::Piece& piece) {
+    if (!division_.needs_merging || whole_.clouds.ranges().count > 1) return std::nullopt;
+    const std::scoped_lock lock(merging_);
+    if (pairs_merged_ == 0) return std::nullopt;
+    const auto points = static_cast<double>(division_.shards[piece.shard].points.count());
+    const double seen = pairs_merged_ / static_cast<double>(queries_.shape()[0]);
+    const double likely = static_cast<double>(whole_.options.k) * std::min(points / seen, 1.0);
+    return Bounds{best_.worst_keys(piece.queries), static_cast<Int64>(std::ceil(likely))};
   }
 
   const Searcher& searcher_of(std::size_t shard, Device device) {
@@ -93,10 +151,13 @@ class Run {
   const Whole& whole_;
   Division division_;
   std::vector<Slot> slots_;
+  std::vector<Member> members_;
   Array points_;
   Array queries_;
   Best best_;
   std::mutex merging_;
+  /// Of a query and a point.
+  double pairs_merged_ = 0;
 };
 
 }  // namespace

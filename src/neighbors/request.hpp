@@ -52,6 +52,8 @@ struct Request {
   Int64 k;
   /// The largest key of a neighbour.
   double limit;
+  /// Null, or for each query a key beyond which a search may leave neighbours out.
+  const void* bounds;
 
   /// If set, neighbours are only counted, and `longest` is raised to the largest count.
   Int64* counts;

@@ -78,6 +78,11 @@ Neighbors Searcher::nearest(runtime::Errand& errand, const Queries* queries,
   Request& request = pending.search.request;
   pending.shape.push_back(sought.k);
   request.k = sought.k;
+  if (sought.bounds != nullptr) {
+    pending.bounds = errand.bring(sought.bounds->keys, points_.space.dtype);
+    request.bounds = pending.bounds->data();
+    pending.search.likely = sought.bounds->likely;
+  }
   request.renumbering = sought.renumbering;
   if (sought.as_keys) request.finish = Finish::kNone;
   request.distances = errand.add_write_only_result(points_.space.dtype, pending.shape);

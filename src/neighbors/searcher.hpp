@@ -8,6 +8,14 @@
 
 namespace numkiln::neighbors {
 
+/// What other points have shown. It changes no result that could improve on theirs.
+struct Bounds {
+  /// As in Request.
+  Array keys;
+  /// How many neighbours of a query are likely to pass.
+  Int64 likely;
+};
+
 /// What each query is to get.
 struct Sought {
   Int64 k;
@@ -16,6 +24,7 @@ struct Sought {
   bool as_keys = false;
   /// As in Request.
   const Int64* renumbering = nullptr;
+  const Bounds* bounds = nullptr;
 };
 
 /// Points that are ready to be searched, on the worker of an errand. Later errands must have the
@@ -55,6 +64,7 @@ class Searcher {
     std::optional<Array> rows;
     std::optional<Array> starts;
     std::optional<Array> cloud_of_run;
+    std::optional<Array> bounds;
   };
 
   [[nodiscard]] Array prepared(const runtime::Errand& errand, const Space& space,

@@ -17,12 +17,11 @@ Shard::Shard(std::string_view function, Device device, const Space& space, const
   errand.worker().wait();
 }
 
-Neighbors find_keys(std::string_view function, const Execution& execution, const Searcher& searcher,
-                    const Queries* queries, const KnnOptions& options, bool has_spare) {
+Neighbors find_keys(runtime::Errand& errand, const Searcher& searcher, const Queries* queries,
+                    const KnnOptions& options, bool has_spare, const Bounds* bounds) {
   // The errand waits for its work, so it need not adopt the searcher.
-  runtime::Errand errand(function, execution, Device::cpu(), searcher.device());
   const Int64 k = std::min(options.k, searcher.largest_cloud()) + (has_spare ? 1 : 0);
-  return searcher.nearest(errand, queries, {k, options.max_distance, true});
+  return searcher.nearest(errand, queries, {k, options.max_distance, true, nullptr, bounds});
 }
 
 }  // namespace numkiln::neighbors

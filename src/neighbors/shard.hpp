@@ -23,7 +23,8 @@ class Shard {
 
 /// Rows of keys on the host, no longer than the searcher can fill. With null for `queries`, each
 /// point searches for the others. With `has_spare`, a row has room for one more than k.
-Neighbors find_keys(std::string_view function, const Execution& execution, const Searcher& searcher,
-                    const Queries* queries, const KnnOptions& options, bool has_spare);
+/// The errand goes from the CPU to the searcher's device.
+Neighbors find_keys(runtime::Errand& errand, const Searcher& searcher, const Queries* queries,
+                    const KnnOptions& options, bool has_spare, const Bounds* bounds = nullptr);
 
 }  // namespace numkiln::neighbors

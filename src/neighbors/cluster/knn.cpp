@@ -191,8 +191,10 @@ class SharedSearch {
       const Array rows = joined(asked);
       queries = {rows, {1, rows.shape()[0]}};
     }
-    return find_keys(kName, runtime::within(execution_, from, to), shard_->searcher(),
-                     queries ? &*queries : nullptr, options_, is_for_self_ && queries);
+    const Execution stage = runtime::within(execution_, from, to);
+    runtime::Errand errand(kName, stage, Device::cpu(), shard_->searcher().device());
+    return find_keys(errand, shard_->searcher(), queries ? &*queries : nullptr, options_,
+                     is_for_self_ && queries);
   }
 
   /// Sends back what was found, and takes the answers to this rank's own queries. They go in

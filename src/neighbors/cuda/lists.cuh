@@ -11,8 +11,10 @@ inline constexpr auto kList = static_cast<ListKind>(constants::kList);
 
 using Candidate = Entry<Bits>;
 
-__forceinline__ Bits limit_of(const Request& request) {
-  return device::ordered_bits(static_cast<T>(request.limit));
+__forceinline__ Bits limit_of(const Request& request, Int64 query) {
+  const Bits limit = device::ordered_bits(static_cast<T>(request.limit));
+  if (request.bounds == nullptr) return limit;
+  return min(limit, device::ordered_bits(static_cast<const T*>(request.bounds)[query]));
 }
 
 /// `at_rank` is asked only for ranks below `found`.
@@ -39,8 +41,8 @@ class ListIn;
 template <>
 class ListIn<ListKind::kRegisters> : public LaneList<Bits> {
  public:
-  __forceinline__ ListIn(const Answering& answering, int wanted)
-      : LaneList(wanted, limit_of(answering.request)) {}
+  __forceinline__ ListIn(const Answering& answering, Int64 query, int wanted)
+      : LaneList(wanted, limit_of(answering.request, query)) {}
 
   __forceinline__ void tighten() {}
 
@@ -52,8 +54,8 @@ class ListIn<ListKind::kRegisters> : public LaneList<Bits> {
 template <>
 class ListIn<ListKind::kCountOnly> {
  public:
-  __forceinline__ ListIn(const Answering& answering, int wanted)
-      : worst_{kNobody, limit_of(answering.request)}, wanted_(wanted) {}
+  __forceinline__ ListIn(const Answering& answering, Int64 query, int wanted)
+      : worst_{kNobody, limit_of(answering.request, query)}, wanted_(wanted) {}
 
   __forceinline__ Candidate worst() const { return worst_; }
   __forceinline__ void tighten() {}
@@ -83,12 +85,12 @@ extern __shared__ Candidate shared_lists[];
 template <ListKind Kind>
 class ListIn {
  public:
-  __forceinline__ ListIn(const Answering& answering, int wanted)
+  __forceinline__ ListIn(const Answering& answering, Int64 query, int wanted)
       : entries_(Kind == ListKind::kShared
                      ? shared_lists + threadIdx.x / kWarpSize * answering.list_capacity
                      : static_cast<Candidate*>(answering.lists) +
                            warp_number() * answering.list_capacity),
-        worst_{kNobody, limit_of(answering.request)},
+        worst_{kNobody, limit_of(answering.request, query)},
         wanted_(wanted),
         due_(wanted),
         full_(answering.list_capacity - kWarpSize + 1) {

@@ -33,7 +33,7 @@ int bits_for(Int64 count) {
 }
 
 /// Small groups give a query many minima to read, and large ones many points to measure.
-Pass plan_pass(const PointSet& points, Int64 wanted, Minima minima) {
+Pass plan_pass(const PointSet& points, Int64 wanted, Minima minima, int least_shift = kLeafShift) {
   const auto cloud = static_cast<double>(points.largest_cloud);
   const auto k = static_cast<double>(wanted + 1);
   const double dimension = points.space.dimension;
@@ -41,7 +41,7 @@ Pass plan_pass(const PointSet& points, Int64 wanted, Minima minima) {
   // With two scores, a group is measured only if it holds two of the neighbours.
   const double balanced = two ? std::cbrt(cloud * cloud / (k * k * dimension))
                               : 0.8 * std::sqrt(cloud / (k * dimension));
-  const int least = minima == Minima::kKeys ? kLeafShift : bits_for(points_per_step(points.space));
+  const int least = minima == Minima::kKeys ? least_shift : bits_for(points_per_step(points.space));
   const int shift =
       std::clamp(bits_for(static_cast<Int64>(balanced)), least, two ? kMostPlaceBits : 20);
   const Int64 row_length = round_up(ceil_div(points.largest_cloud, Int64{1} << shift), 8);
@@ -103,14 +103,17 @@ ScanPlan plan_scan(const PointSet& points, const Search& search, bool has_halves
   const bool counts = request.counts != nullptr;
   const Int64 wanted = counts ? kLeaf : std::min(request.k, points.largest_cloud);
   const Int64 queries = request.end - request.first;
-  const Pass keys = plan_pass(points, wanted, Minima::kKeys);
+  const Int64 likely = search.likely > 0 ? std::min(search.likely, wanted) : wanted;
   const bool keeps_two = !counts && space.dimension >= kLeastDimensionForTwo;
   const Pass filter =
-      has_halves ? plan_pass(points, wanted, keeps_two ? Minima::kTwoScores : Minima::kScores)
+      has_halves ? plan_pass(points, likely, keeps_two ? Minima::kTwoScores : Minima::kScores)
                  : Pass{};
+  // With bounds few groups are measured, so the keys need take no more scratch than the filter.
+  const int least_shift = std::max(search.likely > 0 ? filter.group_shift - 1 : 0, kLeafShift);
+  const Pass keys = plan_pass(points, likely, Minima::kKeys, least_shift);
   // Minima rule out nothing unless there are more groups than neighbours.
   if (is_small_cloud(points) ||
-      std::max(keys.row_length, filter.row_length) <= wanted + wanted / 2) {
+      std::max(keys.row_length, filter.row_length) <= likely + likely / 2) {
     return {{}, {}, queries};
   }
 

@@ -13,7 +13,7 @@ extern "C" __global__ void __launch_bounds__(numkiln::neighbors::kSmallBlock)
     if (!kFilters && step.deferred != nullptr && step.deferred[number - request.first] == 0) return;
     const Assignment assignment = request.assignment(run, number);
     const Query query(static_cast<const T*>(request.queries) + number * kDimension, 1);
-    List list(step.answering, assignment.wanted);
+    List list(step.answering, number, assignment.wanted);
     const Measure measure{
         request,
         static_cast<const T*>(step.rows) + assignment.first_point * kDimension,

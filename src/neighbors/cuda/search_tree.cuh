@@ -90,7 +90,7 @@ extern "C" __global__ void __launch_bounds__(numkiln::neighbors::kSmallBlock)
     }
     const Assignment assignment = request.assignment(run, number);
     const Query query(row, kPointsAreQueries ? kLeaf : 1);
-    List list(search.answering, assignment.wanted);
+    List list(search.answering, number, assignment.wanted);
     if (assignment.wanted > 0 && query.is_valid()) {
       Walk{search, assignment, query, self, list}.visit_node<constants::kLevels - 1>(0);
     }
