@@ -90,6 +90,13 @@ def image(split: Any) -> Callable[[], object]:
     return work
 
 
+def unshared_images() -> Callable[[], object]:
+    """Ranks that exchange nothing show what the machine allows."""
+    collection = Flight(pulses=128).collection()
+    x = 0.1 * (np.arange(1024) - 512)
+    return lambda: [nk.backproject(*collection, nk.Grid(x, x)) for _ in range(8)[own(8)]]
+
+
 def fixed_work() -> dict[str, float]:
     works: dict[str, Callable[[], Callable[[], object]]] = {
         "spamm, banded, order 32,768": lambda: square(band(32_768)),
@@ -99,6 +106,7 @@ def fixed_work() -> dict[str, float]:
         "knn, 1,000,000 points, 2,000 queries in 64-D": lambda: search(1_000_000, 64, 2000),
         "backproject, by pulses": lambda: image("pulses"),
         "backproject, by pixels": lambda: image("pixels"),
+        "for comparison: 8 separate images": unshared_images,
     }
     return {name: seconds_of(make()) for name, make in works.items()}
 

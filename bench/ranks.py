@@ -20,13 +20,15 @@ RANKS = 8
 ROWS_OF_RANK = 4096
 MODEL_BYTES_PER_SECOND = 1e9
 MODEL_LATENCY = 5e-6
+ON_SEPARATE_CORES = ("--use-hwthread-cpus", "--map-by", "core", "--bind-to", "hwthread")
+"""Two ranks share a physical core only if there are too few."""
 ONE_THREAD = dict.fromkeys(("NUMKILN_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 def run(ranks: int, python: Path, *arguments: object) -> Any:
     """A conda environment has an mpirun of its own."""
     launcher = shutil.which("mpirun", path=f"{python.parent}:{os.environ['PATH']}")
-    words = (launcher, "--use-hwthread-cpus", "--bind-to", "none", "-n", ranks, python, *arguments)
+    words = (launcher, *ON_SEPARATE_CORES, "-n", ranks, python, *arguments)
     printed = subprocess.check_output(list(map(str, words)), env=os.environ | ONE_THREAD, text=True)
     return json.loads(printed.splitlines()[-1])
 
