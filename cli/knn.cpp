@@ -107,7 +107,12 @@ void deliver(const KnnFlags& flags, const NeighborLists& found, double seconds) 
 
 void find_across_ranks(const KnnFlags& flags, const mpi::Communicator& world) {
   const auto share_of = [&](const std::string& name) {
-    return own_rows(world, read_lazily(name, {flags.fields}));
+    const Array whole = read_lazily(name, {flags.fields});
+    if (whole.rank() != 2) {
+      throw ArgumentError(concat("knn: with --mpi, ", name,
+                                 " must have shape (n, d), but has shape ", whole.shape()));
+    }
+    return own_rows(world, whole);
   };
   const Inputs in{share_of(flags.points),
                   flags.queries ? std::optional(share_of(*flags.queries)) : std::nullopt,

@@ -60,7 +60,7 @@ struct Search {
   /// `request.runs`, for the host to read.
   Ranges runs;
   Int64 largest_run = 0;
-  /// As in Bounds; 0 without them.
+  /// As in Bounds.
   Int64 likely = 0;
 };
 

@@ -116,12 +116,12 @@ double Best::worst_key(Int64 row) const {
   });
 }
 
-Array Best::worst_keys(Rows rows) const {
-  const Array keys = Array::empty(lists_.distances.dtype(), {rows.count()});
+Array Best::worst_keys(Int64 count, FunctionRef<Int64(Int64)> row_at) const {
+  const Array keys = Array::empty(lists_.distances.dtype(), {count});
   visit_real(keys.dtype(), [&]<class T>(T) {
     const List<T> all = list_of<T>(lists_);
     T* const to = keys.mutable_data<T>();
-    for (Int64 at = 0; at < rows.count(); ++at) to[at] = all.row(rows.begin + at).keys[k_ - 1];
+    for (Int64 at = 0; at < count; ++at) to[at] = k_ > 0 ? all.row(row_at(at)).keys[k_ - 1] : 0;
   });
   return keys;
 }

@@ -32,7 +32,10 @@ class Best {
   /// That of the last neighbour, which is infinite while it is missing.
   [[nodiscard]] double worst_key(Int64 row) const;
   /// A copy of those of some rows.
-  [[nodiscard]] Array worst_keys(Rows rows) const;
+  [[nodiscard]] Array worst_keys(Int64 count, FunctionRef<Int64(Int64)> row_at) const;
+  [[nodiscard]] Array worst_keys(Rows rows) const {
+    return worst_keys(rows.count(), [&](Int64 at) { return rows.begin + at; });
+  }
 
   /// Turns the keys into distances.
   void finish(Finish finish) const;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <semaphore>
 
 #include "core/buffer.hpp"
 #include "core/views.hpp"
@@ -22,6 +22,28 @@ Array as_rows(const runtime::Errand& host, const Array& array) {
   return detail::ArrayAccess::view(host.bring(array, array.dtype()),
                                    {array.size() / dimension, dimension}, {dimension, 1}, 0);
 }
+
+/// A lock that two can hold. Queues that all searched at once would end together, and leave the GPU
+/// idle while they send. GCC 12's counting_semaphore can lose a wake-up.
+class Turns {
+ public:
+  void lock() {
+    std::unique_lock lock(mutex_);
+    freed_.wait(lock, [&] { return free_ > 0; });
+    --free_;
+  }
+
+  void unlock() {
+    const std::scoped_lock lock(mutex_);
+    ++free_;
+    freed_.notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  int free_ = 2;
+};
 
 class Run {
  public:
@@ -57,13 +79,9 @@ class Run {
   };
 
   struct Member {
-    void lock() { turns.acquire(); }
-    void unlock() { turns.release(); }
-
     /// Those that it holds, on its device.
     Array queries;
-    /// Queues that all searched at once would end together, and leave the GPU idle while they send.
-    std::counting_semaphore<> turns{2};
+    Turns turns;
   };
 
   void search(const Division::Piece& piece, const runtime::Crew::Task& task) {
@@ -104,12 +122,12 @@ class Run {
     std::optional<Bounds> bounds = bounds_for(piece);
     if (bounds) bounds->keys = errand.bring(bounds->keys, dtype);
     errand.worker().wait();
-    const std::scoped_lock turn(members_[task.member]);
+    const std::scoped_lock turn(members_[task.member].turns);
     return find_keys(errand, searcher, &batch, whole_.options, whole_.queries == nullptr,
                      bounds ? &*bounds : nullptr);
   }
 
-  /// After a few shards, they spare a GPU nearly all its measuring.
+  /// After a few shards, they spare a search nearly all its measuring.
   std::optional<Bounds> bounds_for(const Division::Piece& piece) {
     if (!division_.needs_merging || whole_.clouds.ranges().count > 1) return std::nullopt;
     const std::scoped_lock lock(merging_);

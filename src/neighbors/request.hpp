@@ -52,7 +52,7 @@ struct Request {
   Int64 k;
   /// The largest key of a neighbour.
   double limit;
-  /// Null, or for each query a key beyond which a search may leave neighbours out.
+  /// Null, or for each query a largest key of its own.
   const void* bounds;
 
   /// If set, neighbours are only counted, and `longest` is raised to the largest count.
@@ -70,6 +70,14 @@ struct Request {
   const Int64* renumbering;
   /// If set, a search of a tree on the CPU adds the number of leaves and nodes that it visits.
   Int64* visits;
+
+  /// `limit`, or the query's bound if that is less.
+  template <class T>
+  [[nodiscard]] constexpr T limit_of(Int64 query) const {
+    const auto own = static_cast<T>(limit);
+    const T bound = bounds != nullptr ? static_cast<const T*>(bounds)[query] : own;
+    return bound < own ? bound : own;
+  }
 
   /// `query` must be one of `run`.
   [[nodiscard]] constexpr Assignment assignment(Int64 run, Int64 query) const {

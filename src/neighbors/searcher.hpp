@@ -12,8 +12,8 @@ namespace numkiln::neighbors {
 struct Bounds {
   /// As in Request.
   Array keys;
-  /// How many neighbours of a query are likely to pass.
-  Int64 likely;
+  /// How many neighbours of a query are likely to pass; 0 if that is not known.
+  Int64 likely = 0;
 };
 
 /// What each query is to get.

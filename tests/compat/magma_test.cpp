@@ -18,7 +18,7 @@ using Matrices = std::vector<Matrix>;
 /// More than a warp or a vector holds, and a multiple of neither.
 constexpr int kCount = 35;
 /// Orders and right-hand sides that reach each kernel.
-const std::vector<std::pair<int, int>> kShapes{{1, 1}, {6, 1}, {6, 5}, {17, 2}, {40, 3}};
+const std::vector<std::pair<int, int>> kShapes{{1, 1}, {6, 1}, {6, 5}, {17, 2}, {40, 3}, {117, 2}};
 
 template <class Make>
 Matrices batch_of(const Make& make) {

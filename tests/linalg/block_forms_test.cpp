@@ -32,6 +32,8 @@ std::vector<Array> solve_in(const linalg::BlockTuning& tuning, int shared_bytes,
   const auto opened = runtime::open_context(gpu, nullptr);
   auto& context = static_cast<cuda::Context&>(*opened);
   cuda::Properties card = context.properties();
+  // One block in scratch then takes all the systems.
+  card.multiprocessors = 1;
   card.shared_bytes_per_block = std::min(card.shared_bytes_per_block, shared_bytes);
   run_on_cuda(context, problem, plan_launch(problem, card, tuning));
   context.wait();
@@ -53,8 +55,8 @@ TEST_P(BlockForms, GiveTheSameFactorsAndRightSolutions) {
     const int slab = dtype() == DType::kFloat32 ? 32 : 16;
     for (const int shared_bytes : {kAmple, 4096}) {
       const std::vector<Array> other =
-          solve_in({.warps = 2, .prefers_shared_memory = false, .slab = slab}, shared_bytes, method,
-                   systems);
+          solve_in({.warps = 2, .most_columns = 8, .prefers_shared_memory = false, .slab = slab},
+                   shared_bytes, method, systems);
       EXPECT_TRUE(close(values_of(other[0]), exact, forward_tolerance(dtype())));
       EXPECT_TRUE(identical(other[1], whole[1])) << shared_bytes;
       EXPECT_TRUE(identical(other[2], whole[2])) << shared_bytes;

@@ -69,7 +69,7 @@ TEST_P(Cholesky, SolvesWithTheMatrixOrItsFactor) {
 }
 
 TEST_P(Cholesky, AGivenFactorMayHaveAnyDiagonal) {
-  for_each_order({2, 18, 70}, [&](int order) {
+  for_each_order(and_one_in_scratch({2, 18, 70}, device(), dtype()), [&](int order) {
     for (const std::int64_t columns : {1, 6}) {
       const LinearSystems systems = positive_definite_systems({dtype(), 3, order, columns});
       // Turning a column of L changes nothing in L L^H.
@@ -84,7 +84,7 @@ TEST_P(Cholesky, AGivenFactorMayHaveAnyDiagonal) {
 }
 
 TEST_P(Cholesky, TheFailingMinorIsNamed) {
-  for_each_order({3, 18, 70}, [&](int order) {
+  for_each_order(and_one_in_scratch({3, 18, 70}, device(), dtype()), [&](int order) {
     const LinearSystems systems = positive_definite_systems({dtype(), 4, order});
     std::vector<Exact> values = values_of(systems.a);
     const auto diagonal = [&](std::int64_t system, std::int64_t minor) -> Exact& {

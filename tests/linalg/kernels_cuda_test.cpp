@@ -90,7 +90,7 @@ TEST_P(SolveKernels, CompileCleanlyForTheOtherTasks) {
     give_orders(builds.add(kTuring, order, 9, {.method = Method::kQr, .factors = false}));
   }
   builds.add(kHopper, 250, 250, {.inverts = true});
-  builds.add(kHopper, 250, 1, {.method = Method::kCholesky});
+  builds.add({"A100", 80, 108, 163 * 1024, 40000 * kMiB}, 250, 1, {.method = Method::kCholesky});
   builds.expect_all_clean();
 }
 

@@ -50,6 +50,15 @@ TEST(Plan, LargeOrdersUseSharedMemoryWhileItLastsAndThenBoundedScratch) {
   EXPECT_EQ(plan(1000, 10000, kHopper).grid.blocks, 1);
 }
 
+TEST(Plan, ThinAndEmptyMatricesStayInSharedMemory) {
+  for (const auto& [rows, order] : {std::pair{300, 4}, {300, 0}, {0, 300}, {1 << 20, 0}}) {
+    linalg::Problem problem =
+        packed_problem(DType::kFloat64, 2, order, 0, {.writes_factors = true});
+    problem.systems.rows = rows;
+    EXPECT_EQ(plan_launch(problem, kHopper).scratch_bytes, 0) << rows << " x " << order;
+  }
+}
+
 TEST(Plan, NarrowFitsNeedNoScratch) {
   for (const int rows : {32, 33, 128, 129}) {
     linalg::Problem problem = packed_problem(DType::kFloat32, 100000, 1, 8, {linalg::Method::kQr});

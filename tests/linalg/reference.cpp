@@ -247,6 +247,13 @@ std::vector<int> orders_of_every_kernel() {
   return {130, 70, 64, 49, 33, 32, 31, 24, 17, 16, 15, 14, 11, 10, 8, 7, 4, 3, 2, 1};
 }
 
+std::vector<int> and_one_in_scratch(std::vector<int> orders, Device device, DType dtype) {
+  if (device == Device::cpu()) return orders;
+  if (dtype == DType::kFloat32) orders.insert(orders.begin(), 250);
+  if (dtype == DType::kComplex128) orders.insert(orders.begin(), 117);
+  return orders;
+}
+
 std::int64_t batch_for(int order) {
   if (order <= 16) return 35;
   return order <= 49 ? 5 : 2;

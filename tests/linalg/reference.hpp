@@ -56,6 +56,9 @@ std::vector<int> orders_up_to(int last);
 /// On both sides of the places where one kernel hands over to another.
 std::vector<int> orders_of_every_kernel();
 
+/// For a GPU, adds an order at which it works in scratch. Two types reach all of that code.
+std::vector<int> and_one_in_scratch(std::vector<int> orders, Device device, DType dtype);
+
 /// More systems than a warp or a vector holds, or for a large order a few.
 std::int64_t batch_for(int order);
 

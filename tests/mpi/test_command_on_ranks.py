@@ -89,6 +89,7 @@ def test_sar(numkiln, gotcha, device, ranks):
         (("density", "h.mtx", *DENSITY, "-o", "absent/p.mtx"), "absent/p.mtx"),
         (("density", "h.mtx", *DENSITY, "-o", "old.mtx", "--plot", "absent/p.png"), "absent/p.png"),
         (("knn", "absent.npy", "-o", "old.mtx"), "absent.npy"),
+        (("knn", "h.npy", "cube.npy", "-o", "old.mtx"), "but has shape (2, 2, 3)"),
         (("knn", "h.npy", "-o", "old.mtx", "--distances", "absent/d.npy"), "absent/d.npy"),
     ],
 )
@@ -97,6 +98,7 @@ def test_a_failure_is_told_once_and_leaves_the_files_alone(numkiln, density, wor
         "%%MatrixMarket matrix coordinate real general\n300 300 1\n300 1 nan"
     )
     Path("old.mtx").write_text("old")
+    np.save("cube.npy", np.zeros((2, 2, 3)))
     before = sorted(Path().iterdir())
     told = numkiln(3, *words, status=1).stderr
     assert (told.count("numkiln: "), told.count(message)) == (1, 1)

@@ -61,11 +61,14 @@ TEST(NeighborPlans, ScratchAndGridsAreBounded) {
         if (answers.list != ListKind::kRegisters) {
           EXPECT_GT(answers.list_capacity, std::min(k, cloud) + device::kWarpSize);
         }
-        const ScanPlan scan = plan_scan(points, search, true);
-        for (const Pass& pass : {scan.filter, scan.keys}) {
-          if (pass.minima == Minima::kNone) continue;
-          EXPECT_GE(pass.row_length << pass.group_shift, cloud);
-          EXPECT_LE((scan.queries_per_part - 128) * pass.bytes_per_query, 256 * kMiB);
+        for (const Int64 likely : {0, 1, 40}) {
+          search.likely = likely;
+          const ScanPlan scan = plan_scan(points, search, true);
+          for (const Pass& pass : {scan.filter, scan.keys}) {
+            if (pass.minima == Minima::kNone) continue;
+            EXPECT_GE(pass.row_length << pass.group_shift, cloud);
+            EXPECT_LE((scan.queries_per_part - 128) * pass.bytes_per_query, 256 * kMiB);
+          }
         }
       }
     }

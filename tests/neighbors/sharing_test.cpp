@@ -106,8 +106,42 @@ TEST_P(SharedNeighbors, TakeArraysOnADeviceAndEmptyOnes) {
   const Array queries = slice(points, 0, 0, 9);
   EXPECT_EQ(knn(points, none, {.execution = execution()}).indices.shape(), (Shape{0, 1}));
   EXPECT_EQ(knn(points, {.k = 0, .execution = execution()}).indices.shape(), (Shape{500, 0}));
+  EXPECT_EQ(knn(points, queries, {.k = 0, .execution = execution()}).indices.shape(),
+            (Shape{9, 0}));
   EXPECT_THAT(indices_of(knn(none, queries, {.execution = execution()}).indices),
               ::testing::Each(-1));
+}
+
+// On a GPU, the shards are large enough for the filter.
+TEST_P(SharedNeighbors, BoundsFromEarlierShardsLoseNoNeighbor) {
+  constexpr std::int64_t kDimension = 32;
+  const bool is_small = accelerator() == Device::cpu();
+  const std::int64_t count = is_small ? 3000 : 200'000;
+  Random random(5);
+  const Array queries =
+      workloads::uniform_array(DType::kFloat32, {is_small ? 40 : 1500, kDimension}, -1, 1, random);
+  // The first half comes nearer and nearer, so that it beats its bounds; the second repeats itself.
+  const Array points =
+      workloads::uniform_array(DType::kFloat32, {count, kDimension}, -1, 1, random);
+  auto* const values = points.mutable_data<float>();
+  const std::int64_t half = points.size() / 2;
+  for (std::int64_t at = 0; at < half; ++at) {
+    values[at] *= 1 + 0.2F * static_cast<float>(half - at) / static_cast<float>(half);
+    values[half + at] = values[half + at % (half / 3 / kDimension * kDimension)];
+  }
+  for (const auto& [k, metric] :
+       {std::pair{7, Metric::kEuclidean}, {100, Metric::kCosine}, {1000, Metric::kEuclidean}}) {
+    KnnOptions options{.k = k, .metric = metric, .method = NeighborMethod::kScan};
+    runtime::set_memory_limit(0);
+    const Neighbors expected = knn(points, queries, options);
+    limit_memory(is_small ? 512 * kKiB : 32 * kMiB);
+    options.execution = execution();
+    const Neighbors found = knn(points, queries, options);
+    EXPECT_TRUE(identical(found.indices, expected.indices)) << k;
+    EXPECT_TRUE(identical(found.distances, expected.distances)) << k;
+    options.execution.progress = [](double) { return false; };
+    EXPECT_THROW(knn(points, queries, options), CancelledError);
+  }
 }
 
 TEST_P(SharedNeighbors, QueriesStreamThroughAnIndex) {
@@ -165,6 +199,30 @@ TEST_P(NeighborsOnRanks, AreThoseOfTheDefinition) {
       ASSERT_TRUE(agrees(share, {first, next}, test.radius)) << round;
     }
     EXPECT_EQ(next, test.ranking.end());
+  }
+}
+
+TEST_P(NeighborsOnRanks, EvenSharesOfAScanStartAtHome) {
+  Random random(6);
+  const Scene scene = make_scene(DType::kFloat32, 3, 630, 0, Spread::kGrid, random);
+  const Array points = scene.rows(scene.points, Device::cpu());
+  for (const std::int64_t k : {0, 7, 400}) {
+    for (const std::int64_t queries : {42, 0}) {
+      KnnOptions options{.k = k, .method = NeighborMethod::kScan};
+      const Array asked = slice(points, 0, 100, 142);
+      const Neighbors expected = queries > 0 ? knn(points, asked, options) : knn(points, options);
+      options.execution = execution();
+      run([&](const mpi::Communicator& world) {
+        const auto own = [&](const Array& whole) {
+          const std::int64_t each = whole.shape()[0] / world.size();
+          return slice(whole, 0, each * world.rank(), each * (world.rank() + 1));
+        };
+        const Neighbors found = queries > 0 ? mpi::knn(world, own(points), own(asked), options)
+                                            : mpi::knn(world, own(points), options);
+        EXPECT_TRUE(identical(found.indices, own(expected.indices))) << k;
+        EXPECT_TRUE(identical(found.distances, own(expected.distances))) << k;
+      });
+    }
   }
 }
 

@@ -51,7 +51,8 @@ Plan with_workspace(cuda::Kernel<Systems> kernel, cuda::Grid grid, std::int64_t 
     return {std::move(kernel), grid};
   }
   const std::int64_t blocks_that_fit =
-      runtime::scratch_bytes(gpu.memory_bytes / kMemoryPerScratchByte) / bytes;
+      runtime::scratch_bytes(gpu.memory_bytes / kMemoryPerScratchByte) /
+      std::max<std::int64_t>(bytes, 1);
   grid.blocks =
       std::min(grid.blocks,
                std::clamp<std::int64_t>(blocks_that_fit, 1, resident_blocks * gpu.multiprocessors));

@@ -113,7 +113,7 @@ int panel_slots_of(DType dtype) { return dtype == DType::kComplex128 ? 2 : 4; }
 /// As many blocks as the registers and the slabs allow, but few rows beyond a thread's first.
 BlockTuning slab_tuning(const Problem& problem, int size) {
   const int slab = problem.dtype == DType::kFloat32 ? 32 : 16;
-  const SlabWorkspace layout{round_up(size, slab), slab, size_of(problem.dtype)};
+  const SlabWorkspace layout{round_up(problem.systems.rows, slab), slab, size_of(problem.dtype)};
   const int fitting = std::max(blocks_that_fit(layout.bytes() + 2 * kKiB), 1);
   const int warps = power_of_two_for(
       std::max(ceil_div(kMostWarps, fitting), ceil_div(size, 2 * device::kWarpSize)), kMostWarps);
@@ -128,12 +128,15 @@ BlockTuning slab_tuning(const Problem& problem, int size) {
 /// While the matrices are in shared memory, the few that fit divide a multiprocessor's warps.
 BlockTuning block_tuning(const Problem& problem, int size) {
   const auto& [dtype, task, systems] = problem;
-  const BlockWorkspace layout{size, size, task.inverts ? device::kWarpSize : 1, size_of(dtype), 8};
+  const BlockWorkspace layout{systems.rows, systems.order, task.inverts ? device::kWarpSize : 1,
+                              size_of(dtype), 8};
   const int fitting = blocks_that_fit(layout.bytes());
   const bool is_narrow = dtype == DType::kComplex128;
   // With one matrix on a multiprocessor, nothing hides its wait for each pivot.
-  const bool has_much_arithmetic = task.factors && dtype != DType::kFloat32;
-  if (fitting <= (has_much_arithmetic ? 1 : 0)) return slab_tuning(problem, size);
+  const bool slabs_gain_early =
+      component_size(dtype) == 8 ||
+      (is_complex(dtype) && (task.inverts || task.method == Method::kCholesky));
+  if (fitting <= (task.factors && slabs_gain_early ? 1 : 0)) return slab_tuning(problem, size);
   // Substituting has few registers, and gains from more warps.
   const int wanted = (task.factors ? kMostWarps : 2 * kMostWarps) / fitting;
   const int warps =
@@ -186,8 +189,9 @@ Tuning tuning_for(const Problem& problem) {
   // Every column of an inverse gets a lane.
   if (task.inverts && tuning.lanes == 4 && size == 8) tuning.lanes = 8;
   // Where memory is the limit already, asking twice costs 5%.
-  tuning.prefetches = task.finds_determinant ? size >= 6 && size <= 10
-                                             : task.writes_factors && size > 16 && size <= 24;
+  const bool eliminates = task.method == Method::kLu && task.factors && !task.inverts;
+  tuning.prefetches = (eliminates && size > 16 && size <= 24) ||
+                      (task.finds_determinant && size >= 8 && size <= 10);
   return tuning;
 }
 

@@ -2,6 +2,7 @@
 // tree, the points move to the ranks of their regions, and a query visits only those that are near.
 
 #include <cstring>
+#include <functional>
 
 #include "core/arithmetic.hpp"
 #include "core/cuts.hpp"
@@ -26,6 +27,7 @@ using runtime::Ranks;
 constexpr std::string_view kName = "knn";
 /// Of the queries and results that a rank handles in one round of a scan.
 constexpr double kRoundBytes = 64 * kMiB;
+constexpr double kMostIdleShare = 1.0 / 16;
 constexpr Int64 kEntriesInReply = 256 * kKiB;
 
 void check_rows(std::string_view name, const Array& rows) {
@@ -119,22 +121,36 @@ class SharedSearch {
     best_.clear();
     const double bytes = static_cast<double>(all_queries_) * 8 * (space_.dimension + 2 * k);
     const Int64 rounds = 1 + static_cast<Int64>(bytes / kRoundBytes);
+    // What a query finds at home spares the other ranks most of the work on their lists. But where
+    // one rank has far more queries than the average, the others would wait for it.
+    const auto size = static_cast<double>(ranks_.size());
+    const bool starts_at_home = static_cast<double>(ranks_.largest(queries_.shape()[0])) <=
+                                static_cast<double>(all_queries_) * (1 / size + kMostIdleShare);
     for (Int64 round = 0; round < rounds; ++round) {
-      const Int64 begin = even_start(queries_.shape()[0], rounds, round);
-      const Int64 end = even_start(queries_.shape()[0], rounds, round + 1);
-      std::vector<Parcel> questions;
-      for (int rank = 0; rank < ranks_.size() && begin < end; ++rank)
-        questions.push_back({rank, {slice(queries_, 0, begin, end)}});
-      const auto share = [&](Int64 done) {
-        return static_cast<double>(done) / static_cast<double>(rounds);
+      const Rows rows{even_start(queries_.shape()[0], rounds, round),
+                      even_start(queries_.shape()[0], rounds, round + 1)};
+      const auto share = [&](double done) {
+        return (static_cast<double>(round) + done) / static_cast<double>(rounds);
       };
-      const std::vector<Parcel> asked = route(ranks_, questions);
-      reply(asked, search(asked, share(round), share(round + 1)), [&](const Answer& answer) {
-        best_.add(answer.lists, [&](Int64 at) {
-          return place_of(begin + answer.first + at, starts_[answer.rank]);
-        });
-      });
+      const auto is_home = [&](int rank) { return starts_at_home && rank == ranks_.rank(); };
+      if (starts_at_home) ask(rows, is_home, share(0), share(1 / size));
+      ask(rows, std::not_fn(is_home), share(starts_at_home ? 1 / size : 0), share(1));
     }
+  }
+
+  void ask(Rows rows, FunctionRef<bool(int)> is_asked, double from, double to) {
+    const std::vector<Array> arrays{slice(queries_, 0, rows.begin, rows.end),
+                                    best_.worst_keys(rows)};
+    std::vector<Parcel> questions;
+    for (int rank = 0; rank < ranks_.size() && rows.count() > 0; ++rank) {
+      if (is_asked(rank)) questions.push_back({rank, arrays});
+    }
+    const std::vector<Parcel> asked = route(ranks_, questions);
+    reply(asked, search(asked, from, to), [&](const Answer& answer) {
+      best_.add(answer.lists, [&](Int64 at) {
+        return place_of(rows.begin + answer.first + at, starts_[answer.rank]);
+      });
+    });
   }
 
   void visit_regions() {
@@ -154,7 +170,13 @@ class SharedSearch {
           [&](const Answer& answer) { best_.set(answer.lists, placing(homes, answer)); });
     const RowsByRank rivals =
         regions.rivals_of(queries_, homes, best_, space_.largest_key_within(options_.max_distance));
-    asked = route(ranks_, deal(queries_, rivals));
+    std::vector<Parcel> questions = deal(queries_, rivals);
+    for (Parcel& parcel : questions) {
+      const std::vector<Int64>& rows = rivals[parcel.peer];
+      parcel.arrays.push_back(
+          best_.worst_keys(std::ssize(rows), [&](Int64 at) { return rows[at]; }));
+    }
+    asked = route(ranks_, questions);
     reply(asked, search(asked, kShareAtHome, 1),
           [&](const Answer& answer) { best_.add(answer.lists, placing(rivals, answer)); });
   }
@@ -183,18 +205,21 @@ class SharedSearch {
     return runtime::join_rows(parcels, 0, Array::empty(space_.dtype, {0, space_.dimension}));
   }
 
-  /// Of this rank's points, for the queries of all parcels.
+  /// Of this rank's points, for the queries of all parcels, which may bring their bounds.
   [[nodiscard]] Neighbors search(std::span<const Parcel> asked, double from, double to,
                                  bool are_the_points = false) const {
     std::optional<Queries> queries;
+    std::optional<Bounds> bounds;
     if (!are_the_points) {
       const Array rows = joined(asked);
       queries = {rows, {1, rows.shape()[0]}};
+      if (!asked.empty() && asked[0].arrays.size() > 1)
+        bounds = {runtime::join_rows(asked, 1, Array::empty(space_.dtype, {0}))};
     }
     const Execution stage = runtime::within(execution_, from, to);
     runtime::Errand errand(kName, stage, Device::cpu(), shard_->searcher().device());
     return find_keys(errand, shard_->searcher(), queries ? &*queries : nullptr, options_,
-                     is_for_self_ && queries);
+                     is_for_self_ && queries, bounds ? &*bounds : nullptr);
   }
 
   /// Sends back what was found, and takes the answers to this rank's own queries. They go in

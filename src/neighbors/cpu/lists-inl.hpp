@@ -33,8 +33,8 @@ class Lists {
       const Assignment assignment = request.assignment(run, query);
       const auto self =
           static_cast<Id<T>>(request.skips_self ? query - assignment.first_point : -1);
-      Nearest<T>& list =
-          lists_.emplace_back(request, assignment.wanted, self, keys + at, ids + at, scratch_);
+      Nearest<T>& list = lists_.emplace_back(request, query, assignment.wanted, self, keys + at,
+                                             ids + at, scratch_);
       if (!is_valid(static_cast<const T*>(request.queries) + query * dimension, dimension))
         list.close();
       at += Nearest<T>::capacity(request, assignment.wanted, 1);

@@ -34,14 +34,14 @@ class Nearest {
   }
 
   /// `self` is no neighbour. Long lists are sorted in `scratch`, which a thread's lists may share.
-  Nearest(const Request& request, int wanted, Id<T> self, T* keys, Id<T>* ids,
+  Nearest(const Request& request, Int64 query, int wanted, Id<T> self, T* keys, Id<T>* ids,
           std::vector<Entry>& scratch)
       : keys_(keys),
         ids_(ids),
         scratch_(&scratch),
         wanted_(wanted),
         due_(request.counts != nullptr ? 1 : wanted),
-        worst_key_(wanted > 0 ? static_cast<T>(request.limit) : kClosed),
+        worst_key_(wanted > 0 ? request.limit_of<T>(query) : kClosed),
         self_(self),
         only_counts_(request.counts != nullptr) {}
 

@@ -92,7 +92,7 @@ class Walker {
 
   void answer(Int64 run, Int64 query, const T* row, Id<T> self) {
     const Assignment assignment = request_.assignment(run, query);
-    Nearest<T> nearest(request_, assignment.wanted, self, list_keys_.get(), list_ids_.get(),
+    Nearest<T> nearest(request_, query, assignment.wanted, self, list_keys_.get(), list_ids_.get(),
                        scratch_);
     if (!nearest.is_closed() && is_valid(row, dimension()))
       visit_node(root_level_, 0, row, nearest);

@@ -12,9 +12,7 @@ inline constexpr auto kList = static_cast<ListKind>(constants::kList);
 using Candidate = Entry<Bits>;
 
 __forceinline__ Bits limit_of(const Request& request, Int64 query) {
-  const Bits limit = device::ordered_bits(static_cast<T>(request.limit));
-  if (request.bounds == nullptr) return limit;
-  return min(limit, device::ordered_bits(static_cast<const T*>(request.bounds)[query]));
+  return device::ordered_bits(request.limit_of<T>(query));
 }
 
 /// `at_rank` is asked only for ranks below `found`.

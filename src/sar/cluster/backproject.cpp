@@ -3,6 +3,7 @@
 
 #include "sar/backproject.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/checksum.hpp"
 #include "core/dtypes.hpp"
 #include "core/views.hpp"
@@ -17,6 +18,9 @@ namespace sar {
 namespace {
 
 using runtime::Ranks;
+
+/// At each broadcast all ranks wait for the slowest, so small shares of pulses come together.
+constexpr std::int64_t kBytesBetweenWaits = 64 * kMiB;
 
 std::string fingerprint(const Pixels& pixels, void* stream) {
   std::string text;
@@ -109,12 +113,18 @@ Array form_together(const Ranks& ranks, mpi::Split split, const Inputs& inputs) 
   const auto share_before = [&](int root) {
     return static_cast<double>(starts[root]) / static_cast<double>(starts.back());
   };
-  for (int root = 0; root < ranks.size(); ++root) {
-    if (starts[root] == starts[root + 1]) continue;
-    Share share = pulses_from(ranks, root, own, host);
-    share.place.first = starts[root];
-    const Execution part = runtime::within(execution, share_before(root), share_before(root + 1));
-    add_image(result, image_of(share, host, part, result.dtype()));
+  for (int next = 0; next < ranks.size();) {
+    std::vector<std::pair<int, Share>> received;
+    for (std::int64_t bytes = 0; next < ranks.size() && bytes < kBytesBetweenWaits; ++next) {
+      if (starts[next] == starts[next + 1]) continue;
+      Share& share = received.emplace_back(next, pulses_from(ranks, next, own, host)).second;
+      share.place.first = starts[next];
+      bytes += share.phase_history.size() * size_of(share.phase_history.dtype());
+    }
+    for (const auto& [root, share] : received) {
+      const Execution part = runtime::within(execution, share_before(root), share_before(root + 1));
+      add_image(result, image_of(share, host, part, result.dtype()));
+    }
   }
   if (starts.back() == 0) host.report(1);
   return host.finish()[0];
