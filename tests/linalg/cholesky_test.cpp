@@ -74,8 +74,9 @@ TEST_P(Cholesky, AGivenFactorMayHaveAnyDiagonal) {
       const LinearSystems systems = positive_definite_systems({dtype(), 3, order, columns});
       // Turning a column of L changes nothing in L L^H.
       std::vector<Exact> l = exact_factors(systems.a);
-      for (std::size_t at = 0; at < l.size(); at += 2)
-        l[at] *= is_complex(dtype()) ? Exact(0, 1) : -1;
+      for (std::size_t at = 0; at < l.size(); ++at) {
+        if (at % order % 2 == 0) l[at] *= is_complex(dtype()) ? Exact(0, 1) : -1;
+      }
       const Array x = cholesky_solve(make_array(dtype(), systems.a.shape(), l, device()),
                                      asarray(systems.b, device()));
       EXPECT_TRUE(close(values_of(x), exact_solutions(systems), forward_tolerance(dtype())));
