@@ -145,7 +145,7 @@ HWY_INLINE void move_number(typename N::Real* lane, typename N::Plain& number) {
 template <int Width, class Work>
 HWY_INLINE void for_each_block(int column, int end, const Work& work) {
   for (; column + Width <= end; column += Width) work.template operator()<Width>(column);
-  if constexpr (Width > 1) for_each_block<Width / 2>(column, end, work);
+  if constexpr (Width > 1) for_each_block<(Width + 1) / 2>(column, end, work);
 }
 
 /// Calls `run` with the Numbers that fill a vector.

@@ -31,7 +31,7 @@ class LowerTile {
     const auto* right = a.entry(column, 0);
     for (int k = 0; k < column; ++k, left += N::kSize, right += N::kSize) {
       N factors[Height];
-#pragma GCC unroll 2
+#pragma GCC unroll 3
       for (int i = 0; i < Height; ++i) factors[i] = N::load(left + i * a.strip_step);
 #pragma GCC unroll 8
       for (int j = 0; j < Width; ++j) subtract(j, factors, N::spread(right + j));
@@ -60,7 +60,7 @@ class LowerTile {
 #pragma GCC unroll 8
     for (int k = 0; k < Width; ++k) {
       N own[Height];
-#pragma GCC unroll 2
+#pragma GCC unroll 3
       for (int i = 0; i < Height; ++i)
         own[i] = tile_.values[i][k] = tile_.values[i][k].scaled(N::all(inverses[k]).re);
 #pragma GCC unroll 8
@@ -71,7 +71,7 @@ class LowerTile {
 
  private:
   HWY_INLINE void subtract(int j, const N (&factors)[Height], const N& top) {
-#pragma GCC unroll 2
+#pragma GCC unroll 3
     for (int i = 0; i < Height; ++i)
       tile_.values[i][j] = tile_.values[i][j].minus_conjugate_product(factors[i], top);
   }
@@ -81,16 +81,19 @@ class LowerTile {
 
 /// What lies above the diagonal is spoiled, but spoils nothing.
 template <class N>
-HWY_NOINLINE void factor_by_cholesky(Strips<N> a) {
+HWY_NOINLINE void factor_by_cholesky(Strips<N> a, Ahead ahead) {
   constexpr int kWidth = std::min(kTileWidth<N>, N::kLanes);
-  for_each_block<kWidth>(0, a.columns, [a]<int Width>(int column) HWY_ATTR {
+  // Two strips of four real columns are too few sums to hide the latency of a multiply-add.
+  constexpr int kHeight = kWidth == 4 && !N::kComplex ? 3 : kTileHeight<N, kWidth>;
+  for_each_block<kWidth>(0, a.columns, [&]<int Width>(int column) HWY_ATTR {
     typename N::Real inverses[Width];
     const int top = column / N::kLanes;
     LowerTile<N, 1, Width>(a, top, column).factor(inverses);
-    for_each_block<kTileHeight<N, kWidth>>(
-        top + 1, a.strips(), [&]<int Height>(int strip) HWY_ATTR __attribute__((always_inline)) {
-          LowerTile<N, Height, Width>(a, strip, column).substitute(inverses);
-        });
+    const auto below = [&]<int Height>(int strip) HWY_ATTR __attribute__((always_inline)) {
+      ahead.tick<N, 2 * Height * Width>();
+      LowerTile<N, Height, Width>(a, strip, column).substitute(inverses);
+    };
+    for_each_block<kHeight>(top + 1, a.strips(), below);
   });
 }
 

@@ -14,6 +14,7 @@
 
 #include "linalg/cpu/determinant-inl.hpp"
 #include "linalg/cpu/strips/cholesky-inl.hpp"
+#include "linalg/cpu/strips/held_column-inl.hpp"
 #include "linalg/cpu/strips/householder-inl.hpp"
 #include "linalg/cpu/strips/lu-inl.hpp"
 #include "linalg/cpu/strips/one_column-inl.hpp"
@@ -35,18 +36,22 @@ class Factors {
         pivots_(static_cast<std::size_t>(systems_.order)),
         householder_(task_.method == Method::kQr && task_.factors ? systems_.rows : 0,
                      systems_.order),
-        given_(systems_, systems_.a, 0) {}
+        given_(systems_, systems_.a, 0),
+        written_(given_) {}
 
   /// Takes up the leading part of a system, and returns its info.
   int take(int system, int rows, int order) {
     a_ = memory_.first(rows, order);
     given_ = {systems_, systems_.a, system};
+    if (task_.writes_factors) written_ = {systems_, systems_.factors, system};
+    const bool is_cholesky = task_.method == Method::kCholesky;
+    const Ahead ahead = task_.factors ? take_over_prefetching() : Ahead{};
     for (int strip = 0; !is_streamed_ && strip < a_.strips(); ++strip) {
-      const int end = task_.method == Method::kCholesky ? end_of_lower<N>(strip, order) : order;
+      const int end = is_cholesky ? end_of_lower<N>(strip, order) : order;
       given_.template move_strip<true>(strip, rows, 0, end, a_.at(strip, 0));
     }
     if (task_.factors) {
-      factor();
+      factor(ahead);
     } else if (task_.method != Method::kCholesky && !load_notes(system)) {
       return kBadPivots;
     }
@@ -90,9 +95,8 @@ class Factors {
   }
 
   void store(int system) {
-    const Outside<N> to(systems_, systems_.factors, system);
-    if (task_.method == Method::kCholesky) return store_lower(to);
-    to.template move<false>(a_);
+    if (task_.method == Method::kCholesky) return store_lower(written_);
+    written_.template move<false>(a_);
     auto* const pivots = locate<std::int32_t>(systems_, systems_.pivots, system);
     for (int k = 0; k < std::min(systems_.rows, systems_.order); ++k) {
       pivots[k * systems_.pivots.row_stride] = 1 + (k < a_.columns ? pivots_[k] : k);
@@ -106,10 +110,21 @@ class Factors {
   using Real = typename N::Real;
   using Plain = typename N::Plain;
 
-  void factor() {
+  /// The moves then ask for nothing.
+  Ahead take_over_prefetching() {
+    if (task_.method == Method::kQr || a_.rows != a_.columns) return {};
+    const bool is_lower = task_.method == Method::kCholesky;
+    Ahead ahead{given_.hand_over_prefetching(a_.columns, is_lower), {}};
+    if (task_.writes_factors)
+      ahead.output =
+          written_.hand_over_prefetching(a_.columns, is_lower && task_.keeps_upper, false);
+    return ahead;
+  }
+
+  void factor(const Ahead& ahead) {
     switch (task_.method) {
-      case Method::kLu: return factor_by_lu(a_, pivots_.data());
-      case Method::kCholesky: return factor_by_cholesky(a_);
+      case Method::kLu: return factor_by_lu(a_, pivots_.data(), ahead);
+      case Method::kCholesky: return factor_by_cholesky(a_, ahead);
       case Method::kQr: return householder_.factor(a_, pivots_.data(), systems_.least_share);
     }
   }
@@ -151,6 +166,12 @@ class Factors {
       }
       return sweep_column<Lower, UnitDiagonal, false>(given_, y, next_, is_cholesky);
     }
+    if (y.columns == 1) {
+      if constexpr (!Lower && !UnitDiagonal) {
+        if (task_.method == Method::kCholesky) return sweep_held_column<false, false, true>(a_, y);
+      }
+      return sweep_held_column<Lower, UnitDiagonal, false>(a_, y);
+    }
     const int order = a_.columns;
     const auto strips = static_cast<int>(ceil_div(order, N::kLanes));
     const bool is_triangular = Lower && task_.inverts;
@@ -174,32 +195,17 @@ class Factors {
     if (!is_streamed_ && !is_adjoint) return a_.at(index, 0);
     const Strips<N> strip = one_strip_.first(1, a_.columns);
     const int top = index * N::kLanes;
-    if (is_streamed_) {
-      (is_adjoint ? given_.transposed() : given_)
-          .template move_strip<true>(index, a_.rows, top, a_.columns, strip.data);
-    } else {
-      mirror(index, strip);
+    if (!is_streamed_) {
+      for (int other = index; other * N::kLanes < a_.columns; ++other)
+        copy_adjoint(a_, index, other, strip.at(0, other * N::kLanes));
+      return strip.data;
     }
+    (is_adjoint ? given_.transposed() : given_)
+        .template move_strip<true>(index, a_.rows, top, a_.columns, strip.data);
     for (int column = top; N::kComplex && is_adjoint && column < a_.columns; ++column) {
       N::load(strip.at(0, column)).conjugate().store(strip.at(0, column));
     }
     return strip.data;
-  }
-
-  /// A strip of the transpose, from the diagonal on.
-  void mirror(int index, Strips<N> strip) const {
-    const Strips<N> a = a_;
-    const int top = index * N::kLanes;
-    const int height = std::min(a.rows - top, N::kLanes);
-    for (int k = top; k < a.columns; ++k) {
-      const Real* const from = a.entry(k, top);
-      if (height < N::kLanes) N::all(0).store(strip.at(0, k));
-      for (int part = 0; part < N::kSize; part += N::kLanes) {
-        for (int lane = 0; lane < height; ++lane) {
-          strip.at(0, k)[part + lane] = from[part + lane * N::kSize];
-        }
-      }
-    }
   }
 
   void store_lower(const Outside<N>& to) const {
@@ -228,6 +234,7 @@ class Factors {
   Householder<N> householder_;
   Strips<N> a_{};
   Outside<N> given_;
+  Outside<N> written_;
   cpu::RowPrefetcher next_;
 };
 

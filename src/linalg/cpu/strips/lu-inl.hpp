@@ -21,10 +21,12 @@ inline constexpr int kPanelColumns = 16;
 /// Does step `k` on its own column and on `next`, and returns the pivot of that. If there is no
 /// next column, `next` is `k`.
 template <class N>
-HWY_INLINE int lead_step(Strips<N> a, int k, int next, const Pivot<N>& pivot, const N& top) {
+HWY_INLINE int lead_step(Strips<N> a, int k, int next, const Pivot<N>& pivot, const N& top,
+                         Ahead& ahead) {
   RowSearch<N> search(k + 1);
   for (int strip = (k + 1) / N::kLanes; strip < a.strips(); ++strip) {
     const auto below = rows_after<N>(strip, k);
+    ahead.tick<N, 2>();
     const N own = N::load(a.at(strip, k));
     const N other = N::load(a.at(strip, next));
     const N multiplier = pivot.multiplier(own);
@@ -38,7 +40,7 @@ HWY_INLINE int lead_step(Strips<N> a, int k, int next, const Pivot<N>& pivot, co
 
 /// A pivot takes long to find, and meanwhile the processor goes on to the other columns.
 template <class N>
-HWY_NOINLINE void eliminate_panel(Strips<N> a, int first, int end, int* pivots) {
+HWY_NOINLINE void eliminate_panel(Strips<N> a, int first, int end, int* pivots, Ahead& ahead) {
   int row = find_pivot(a, first, first);
   for (int k = first; k < std::min(end, a.rows); ++k) {
     pivots[k] = row;
@@ -46,7 +48,7 @@ HWY_NOINLINE void eliminate_panel(Strips<N> a, int first, int end, int* pivots) 
     const Pivot<N> pivot(N::spread(a.entry(row, k)));
     const N top = N::spread(a.entry(row, next));
     exchange_rows(a, k, row, first, end);
-    row = lead_step(a, k, next, pivot, top);
+    row = lead_step(a, k, next, pivot, top, ahead);
     for_each_block<4>(k + 2, end,
                       [&]<int Width>(int column) HWY_ATTR __attribute__((always_inline)) {
                         N tops[Width];
@@ -81,7 +83,7 @@ HWY_NOINLINE void update_strips(Strips<N> a, int steps, int column, int end) {
 
 /// Pivots count from 0.
 template <class N>
-void factor_by_lu(Strips<N> a, int* pivots) {
+void factor_by_lu(Strips<N> a, int* pivots, Ahead ahead) {
   for (int first = 0; first < a.columns; first += kPanelColumns) {
     const int end = std::min(first + kPanelColumns, a.columns);
     const int done = std::min(first, a.rows);
@@ -90,7 +92,7 @@ void factor_by_lu(Strips<N> a, int* pivots) {
       solve_strip<true, true, N>({a.at(strip, 0), strip, done}, a, first, end);
     }
     if (done > 0) update_strips(a, done, first, end);
-    eliminate_panel(a, first, end, pivots);
+    eliminate_panel(a, first, end, pivots, ahead);
     for (int k = first; k < std::min(end, a.rows); ++k) exchange_rows(a, k, pivots[k], 0, first);
   }
 }

@@ -15,6 +15,7 @@
 #include "core/arithmetic.hpp"
 #include "core/host_memory.hpp"
 #include "linalg/cpu/numbers-inl.hpp"
+#include "runtime/cpu/prefetcher.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
@@ -58,6 +59,21 @@ class StripMemory {
  private:
   std::int64_t strip_step_;
   std::shared_ptr<detail::Buffer> memory_;
+};
+
+/// Asks for the next system's matrix, and for the place of this one's factors, while it is
+/// factored.
+struct Ahead {
+  /// For a part of the work that has `Vectors` vectors of each to its share.
+  template <class N, int Vectors>
+  HWY_INLINE void tick() {
+    constexpr int kLines = ceil_div(Vectors * N::kSize * sizeof(typename N::Real), kCacheLine);
+    input.tick<kLines>();
+    output.tick<kLines>();
+  }
+
+  cpu::RowPrefetcher input;
+  cpu::RowPrefetcher output;
 };
 
 /// The row of each lane.

@@ -47,16 +47,18 @@ class Outside {
     return other;
   }
 
-  /// Its loads then ask for nothing new, and what is returned asks for the next system's square of
-  /// `order`, or its lower triangle.
-  [[nodiscard]] cpu::RowPrefetcher hand_over_prefetching(int order, bool is_lower) {
+  /// Its moves then ask for nothing new, and what is returned asks for a square of `order`, or its
+  /// lower triangle: the next system's, or else its own.
+  [[nodiscard]] cpu::RowPrefetcher hand_over_prefetching(int order, bool is_lower,
+                                                         bool is_of_next = true) {
     constexpr Int64 kBytes = sizeof(Plain);
     const bool by_rows = column_stride_ == 1;
     const Int64 step = (by_rows ? row_stride_ : column_stride_) * kBytes;
     const Int64 length = order * kBytes;
-    const std::uintptr_t first = address_of(data_) + to_next_;
+    const std::uintptr_t first = address_of(data_) + (is_of_next ? to_next_ : 0);
     ahead_ = 0;
-    if (to_next_ == 0 || (!by_rows && row_stride_ != 1) || order * length > kMostBytesAhead)
+    if ((is_of_next && to_next_ == 0) || (!by_rows && row_stride_ != 1) ||
+        order * length > kMostBytesAhead)
       return {};
     if (is_lower && by_rows) return {{first, step}, {first + kBytes - 1, step + kBytes}, order};
     if (is_lower) return {{first, step + kBytes}, {first + length - 1, step}, order};
