@@ -51,9 +51,9 @@ HWY_INLINE void copy_adjoint(Strips<N> a, int strip, int other, typename N::Real
 template <bool Lower, bool UnitDiagonal, bool Adjoint, class N>
 HWY_NOINLINE void sweep_held_column(Strips<N> a, Strips<N> y) {
   HWY_ALIGN typename N::Real copy[N::kLanes * N::kSize];
-  const auto square_at = [&](int strip, int other) HWY_ATTR __attribute__((always_inline)) {
-    if constexpr (Adjoint) copy_adjoint(a, strip, other, copy);
-    return Adjoint ? +copy : a.at(strip, other * N::kLanes);
+  const auto square_at = [&](int down, int across) HWY_ATTR __attribute__((always_inline)) {
+    if constexpr (Adjoint) copy_adjoint(a, down, across, copy);
+    return Adjoint ? +copy : a.at(down, across * N::kLanes);
   };
   const auto strips = static_cast<int>(ceil_div(a.columns, N::kLanes));
   for (int step = 0; step < strips; ++step) {
