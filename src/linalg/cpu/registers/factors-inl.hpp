@@ -93,13 +93,14 @@ struct SmallFactors {
     return !hn::AllFalse(typename N::D(), failed);
   }
 
-  template <Method Kind, int Columns>
-  HWY_INLINE void solve(Block<N, Order, Columns>& y) const {
+  /// Calls `tick(step)` for each of twice `Order` steps.
+  template <Method Kind, int Columns, class Tick>
+  HWY_INLINE void solve(Block<N, Order, Columns>& y, const Tick& tick) const {
     constexpr bool kIsLu = Kind == Method::kLu;
 #pragma GCC unroll 8
     for (int k = 0; k < (kIsLu ? Order : 0); ++k) y.exchange(k, pivots[k]);
-    substitute<true, kIsLu, false>(y);
-    substitute<false, false, !kIsLu>(y);
+    substitute<true, kIsLu, false>(y, tick);
+    substitute<false, false, !kIsLu>(y, tick);
   }
 
   Block<N, Order, Order> a;
@@ -107,11 +108,12 @@ struct SmallFactors {
   typename N::Indices pivots[Order];
 
  private:
-  template <bool Lower, bool UnitDiagonal, bool Adjoint, int Columns>
-  HWY_INLINE void substitute(Block<N, Order, Columns>& y) const {
+  template <bool Lower, bool UnitDiagonal, bool Adjoint, int Columns, class Tick>
+  HWY_INLINE void substitute(Block<N, Order, Columns>& y, const Tick& tick) const {
 #pragma GCC unroll 8
     for (int step = 0; step < Order; ++step) {
       const int i = Lower ? step : Order - 1 - step;
+      tick(Lower ? step : Order + step);
 #pragma GCC unroll 8
       for (int earlier = 0; earlier < step; ++earlier) {
         const int j = Lower ? earlier : Order - 1 - earlier;

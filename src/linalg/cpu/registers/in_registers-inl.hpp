@@ -19,7 +19,13 @@ namespace numkiln::linalg::HWY_NAMESPACE {
 
 enum class Result : unsigned char { kSolution, kFactors, kInverse };
 
-template <Method Kind, Result Wanted, class N, int Order>
+/// Solving with given factors takes about as long as fetching them. The two overlap only if the
+/// requests for later groups are spread over the solve.
+template <class N, int Order, bool Factors>
+inline constexpr bool kPacesLoads =
+    !Factors && Order * Order * N::kSize * sizeof(typename N::Real) >= kKiB;
+
+template <Method Kind, Result Wanted, bool Factors, class N, int Order>
 HWY_INLINE void store_result(const Systems& systems, int first, SmallFactors<N, Order>& factors) {
   if constexpr (Wanted == Result::kFactors) {
     move_numbers<false>(systems.factors, first, factors.a.entries);
@@ -33,7 +39,14 @@ HWY_INLINE void store_result(const Systems& systems, int first, SmallFactors<N, 
     } else {
       move_numbers<true>(systems.b, first, y.entries);
     }
-    factors.template solve<Kind>(y);
+    factors.template solve<Kind>(y, [&](int step) HWY_ATTR __attribute__((always_inline)) {
+      if constexpr (kPacesLoads<N, Order, Factors>) {
+        constexpr int kGroup = Order * Order * N::kSize;
+        constexpr int kShare = kGroup / (2 * Order);
+        prefetch_ahead<kShare, kGroup>(static_cast<const typename N::Real*>(systems.a.data) +
+                                       Int64{first} * Order * Order * N::kParts + step * kShare);
+      }
+    });
     move_numbers<false>(systems.x, first, y.entries);
   }
 }
@@ -56,7 +69,7 @@ HWY_INLINE void eliminate_in_turn(const Systems& systems, int first,
 /// Loads one group's given factors, or finds Cholesky's. False if the given pivots are bad.
 template <Method Kind, bool Factors, class N, int Order>
 HWY_INLINE bool obtain_factors(const Systems& systems, int first, SmallFactors<N, Order>& factors) {
-  move_numbers<true>(systems.a, first, factors.a.entries);
+  move_numbers<true, !kPacesLoads<N, Order, Factors>>(systems.a, first, factors.a.entries);
   if constexpr (Kind == Method::kLu)
     return load_packed_pivots<N>(systems.pivots, first, factors.pivots);
   if constexpr (Factors) factors.factor_by_cholesky();
@@ -76,7 +89,7 @@ HWY_NOINLINE int run_groups(const Systems& systems, int first, int end) {
         if (!obtain_factors<Kind, Factors>(systems, first, factors)) return first;
       }
       if (factors.any_fails(Kind)) return first;
-      store_result<Kind, Wanted>(systems, first, factors);
+      store_result<Kind, Wanted, Factors>(systems, first, factors);
       if (auto* const info = static_cast<std::uint32_t*>(systems.info.data)) {
         hn::StoreU(hn::Zero(PivotTag<N>()), PivotTag<N>(), info + first);
       }

@@ -27,29 +27,30 @@ HWY_INLINE void prefetch_ahead(const T* values) {
 }
 
 /// Moves the `Length` values of each system from `first` on, as many as a vector has lanes.
-template <bool Loads, int Length, class D>
+template <bool Loads, bool Prefetches = true, int Length, class D>
 HWY_INLINE void move_packed(D d, void* data, std::int64_t first, hn::Vec<D> (&vectors)[Length]) {
   using T = hn::TFromD<D>;
   constexpr int kWidth = kBlock<T>;
   constexpr int kLanes = hn::MaxLanes(D());
   T* const systems = static_cast<T*>(data) + first * Length;
   if constexpr (Length <= kLongestInterleaved) {
-    prefetch_ahead<Length * kLanes, Length * kLanes>(systems);
+    if constexpr (Prefetches) prefetch_ahead<Length * kLanes, Length * kLanes>(systems);
     move_interleaved<Loads>(d, systems, vectors);
   } else {
 #pragma GCC unroll 64
     for (int next = 0; next < Length; next += kWidth) {
       const int start = std::min(next, Length - kWidth);
-      prefetch_ahead<kWidth * kLanes, Length * kLanes>(systems + start * kLanes);
+      if constexpr (Prefetches)
+        prefetch_ahead<kWidth * kLanes, Length * kLanes>(systems + start * kLanes);
       move_block<Loads>(d, FixedPlaces<T, Length>{systems + start}, vectors + start);
     }
   }
 }
 
-template <bool Loads, class N, int Count>
+template <bool Loads, bool Prefetches = true, class N, int Count>
 HWY_INLINE void move_numbers(const Operand& operand, int first, N (&numbers)[Count]) {
   typename N::Reals reals[Count * N::kParts];
-  if constexpr (Loads) move_packed<true>(typename N::D(), operand.data, first, reals);
+  if constexpr (Loads) move_packed<true, Prefetches>(typename N::D(), operand.data, first, reals);
 #pragma GCC unroll 64
   for (int i = 0; i < Count; ++i) {
     auto* const parts = reals + i * N::kParts;
