@@ -158,27 +158,27 @@ TEST_P(EveryOperationAndType, ATinySystemGivesTheSameBitsAloneAndInABatch) {
 }
 
 TEST_P(EveryOperationAndType, AnyStridesGiveTheSameBits) {
-  for_each_operation(and_one_in_scratch({2, 16, 70}, device(), dtype()),
-                     [&](const Operation& operation, int order) {
-                       workloads::Random random(order);
-                       const LinearSystems systems =
-                           positive_definite_systems({dtype(), order <= 16 ? 35 : 3, order, 3});
-                       const Array expected = operation.run(
-                           {asarray(systems.a, device()), asarray(systems.b, device())})[0];
-                       Call call{scramble(systems.a, device(), random).view,
-                                 scramble(systems.b, device(), random).view};
-                       if (!operation.takes_out) {
-                         EXPECT_TRUE(identical(operation.run(call)[0], expected));
-                         return;
-                       }
-                       const Scrambled out = scramble(
-                           poisoned(dtype(), expected.shape(), Device::cpu()), device(), random);
-                       call.out = out.view;
-                       operation.run(call);
-                       EXPECT_TRUE(identical(out.view, expected));
-                       EXPECT_EQ(std::ranges::count_if(values_of(out.whole), is_nan),
-                                 out.whole.size() - expected.size());
-                     });
+  const auto sizes = and_one_in_scratch({2, 16, 70}, device(), dtype());
+  for_each_operation(sizes, [&](const Operation& operation, int order) {
+    workloads::Random random(order);
+    const LinearSystems systems =
+        positive_definite_systems({dtype(), order <= 16 ? 35 : 3, order, 3});
+    const Array expected =
+        operation.run({asarray(systems.a, device()), asarray(systems.b, device())})[0];
+    Call call{scramble(systems.a, device(), random).view,
+              scramble(systems.b, device(), random).view};
+    if (!operation.takes_out) {
+      EXPECT_TRUE(identical(operation.run(call)[0], expected));
+      return;
+    }
+    const Scrambled out =
+        scramble(poisoned(dtype(), expected.shape(), Device::cpu()), device(), random);
+    call.out = out.view;
+    operation.run(call);
+    EXPECT_TRUE(identical(out.view, expected));
+    EXPECT_EQ(std::ranges::count_if(values_of(out.whole), is_nan),
+              out.whole.size() - expected.size());
+  });
 }
 
 TEST_P(EveryOperationAndType, ASharedMatrixSolvesEverySystem) {

@@ -120,24 +120,24 @@ TEST_P(Factors, TiesAndSingularMatricesGoAsInLapack) {
 }
 
 TEST_P(Factors, SolveThePlainTransposedAndConjugatedSystems) {
-  for_each_order(and_one_in_scratch({1, 2, 3, 6, 9, 12, 16, 23, 32, 33, 66}, device(), dtype()),
-                 [&](int order) {
-                   for (const std::int64_t columns : {1, 18}) {
-                     const LinearSystems systems =
-                         well_conditioned_systems({dtype(), order <= 16 ? 35 : 5, order, columns});
-                     const LuFactors factors = lu_factor(asarray(systems.a, device()));
-                     for (const Transpose trans : {Transpose::kNone, Transpose::kTranspose,
-                                                   Transpose::kConjugateTranspose}) {
-                       const Solution solution =
-                           lu_solve_ex(factors.lu, factors.pivots, asarray(systems.b, device()),
-                                       {.trans = trans, .execution = poisoning()});
-                       EXPECT_THAT(integers_of(solution.info), Each(0));
-                       EXPECT_TRUE(close(values_of(solution.x), exact_solutions(systems, trans),
-                                         forward_tolerance(dtype())))
-                           << columns << " columns, trans " << static_cast<int>(trans);
-                     }
-                   }
-                 });
+  const auto sizes = and_one_in_scratch({1, 2, 3, 6, 9, 12, 16, 23, 32, 33, 66}, device(), dtype());
+  for_each_order(sizes, [&](int order) {
+    for (const std::int64_t columns : {1, 18}) {
+      const LinearSystems systems =
+          well_conditioned_systems({dtype(), order <= 16 ? 35 : 5, order, columns});
+      const LuFactors factors = lu_factor(asarray(systems.a, device()));
+      for (const Transpose trans :
+           {Transpose::kNone, Transpose::kTranspose, Transpose::kConjugateTranspose}) {
+        const Solution solution =
+            lu_solve_ex(factors.lu, factors.pivots, asarray(systems.b, device()),
+                        {.trans = trans, .execution = poisoning()});
+        EXPECT_THAT(integers_of(solution.info), Each(0));
+        EXPECT_TRUE(close(values_of(solution.x), exact_solutions(systems, trans),
+                          forward_tolerance(dtype())))
+            << columns << " columns, trans " << static_cast<int>(trans);
+      }
+    }
+  });
 }
 
 TEST_P(Factors, BadPivotsAndAZeroDiagonalFailOnlyTheirOwnSystem) {

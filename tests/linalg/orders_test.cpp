@@ -38,27 +38,26 @@ Array padded(const Array& batch, const std::vector<int>& orders, bool is_square,
 NUMKILN_ON_AND_WITH(Orders, cpu_and_cuda_targets, kSolverTypes);
 
 TEST_P(Orders, ThePaddingCountsAsTheIdentityWhateverItHolds) {
-  for_each_operation(
-      and_one_in_scratch({5, 18, 70}, device(), dtype()),
-      [&](const Operation& operation, int order) {
-        const std::vector<int> orders{order, 0, 1, order / 2, order - 1, 3, order};
-        for (const std::int64_t columns : {1, 6}) {
-          if (columns > 1 && operation.yields != Yields::kSolutions) return;
-          const LinearSystems systems =
-              positive_definite_systems({dtype(), std::ssize(orders), order, columns});
-          const std::vector<Array> results = operation.run(
-              {padded(systems.a, orders, true, NAN, NAN, device()),
-               padded(systems.b, orders, false, NAN, NAN, device()), orders_on(device(), orders)});
-          const std::vector<Array> expected =
-              operation.run({padded(systems.a, orders, true, 1, 0, Device::cpu()),
-                             padded(systems.b, orders, false, 0, 0, Device::cpu())});
-          for (std::size_t result = 0; result < results.size(); ++result) {
-            EXPECT_TRUE(close(values_of(results[result]), values_of(expected[result]),
-                              2 * forward_tolerance(dtype())))
-                << "result " << result << ", " << columns << " columns";
-          }
-        }
-      });
+  const auto sizes = and_one_in_scratch({5, 18, 70}, device(), dtype());
+  for_each_operation(sizes, [&](const Operation& operation, int order) {
+    const std::vector<int> orders{order, 0, 1, order / 2, order - 1, 3, order};
+    for (const std::int64_t columns : {1, 6}) {
+      if (columns > 1 && operation.yields != Yields::kSolutions) return;
+      const LinearSystems systems =
+          positive_definite_systems({dtype(), std::ssize(orders), order, columns});
+      const std::vector<Array> results = operation.run(
+          {padded(systems.a, orders, true, NAN, NAN, device()),
+           padded(systems.b, orders, false, NAN, NAN, device()), orders_on(device(), orders)});
+      const std::vector<Array> expected =
+          operation.run({padded(systems.a, orders, true, 1, 0, Device::cpu()),
+                         padded(systems.b, orders, false, 0, 0, Device::cpu())});
+      for (std::size_t result = 0; result < results.size(); ++result) {
+        EXPECT_TRUE(close(values_of(results[result]), values_of(expected[result]),
+                          2 * forward_tolerance(dtype())))
+            << "result " << result << ", " << columns << " columns";
+      }
+    }
+  });
 }
 
 TEST_P(Orders, ExchangesStayWithinEachOrder) {
@@ -90,23 +89,23 @@ TEST_P(Orders, ExchangesStayWithinEachOrder) {
 }
 
 TEST_P(Orders, AnImpossibleOrderFailsOnlyItsOwnSystem) {
-  for_each_operation(and_one_in_scratch({5, 18, 70}, device(), dtype()),
-                     [&](const Operation& operation, int order) {
-                       const LinearSystems systems = positive_definite_systems({dtype(), 4, order});
-                       const Call call{asarray(systems.a, device()), asarray(systems.b, device()),
-                                       orders_on(device(), {order, -1, order + 1, 2})};
-                       const auto refusal = fails_with<ArgumentError>("but system 1 breaks");
-                       if (!operation.run_or_throw) {
-                         EXPECT_THAT([&] { operation.run(call); }, refusal);
-                         return;
-                       }
-                       EXPECT_THAT([&] { operation.run_or_throw(call); }, refusal);
-                       const std::vector<Array> results = operation.run(call);
-                       EXPECT_THAT(integers_of(results.back()), ElementsAre(0, -1, -1, 0));
-                       if (operation.yields == Yields::kSolutions) {
-                         EXPECT_THAT(values_of(slice(results[0], 0, 1, 3)), Each(Truly(is_nan)));
-                       }
-                     });
+  const auto sizes = and_one_in_scratch({5, 18, 70}, device(), dtype());
+  for_each_operation(sizes, [&](const Operation& operation, int order) {
+    const LinearSystems systems = positive_definite_systems({dtype(), 4, order});
+    const Call call{asarray(systems.a, device()), asarray(systems.b, device()),
+                    orders_on(device(), {order, -1, order + 1, 2})};
+    const auto refusal = fails_with<ArgumentError>("but system 1 breaks");
+    if (!operation.run_or_throw) {
+      EXPECT_THAT([&] { operation.run(call); }, refusal);
+      return;
+    }
+    EXPECT_THAT([&] { operation.run_or_throw(call); }, refusal);
+    const std::vector<Array> results = operation.run(call);
+    EXPECT_THAT(integers_of(results.back()), ElementsAre(0, -1, -1, 0));
+    if (operation.yields == Yields::kSolutions) {
+      EXPECT_THAT(values_of(slice(results[0], 0, 1, 3)), Each(Truly(is_nan)));
+    }
+  });
 }
 
 TEST_P(Orders, OfATallMatrixCountItsColumns) {
