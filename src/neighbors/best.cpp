@@ -112,16 +112,15 @@ void Best::merge(const Neighbors& found, Placing placing, Int64 known) const {
 
 double Best::worst_key(Int64 row) const {
   return visit_real(lists_.distances.dtype(), [&]<class T>(T) -> double {
-    return lists_.distances.data<T>()[(row + 1) * k_ - 1];
+    return k_ > 0 ? lists_.distances.data<T>()[(row + 1) * k_ - 1] : 0;
   });
 }
 
 Array Best::worst_keys(Int64 count, FunctionRef<Int64(Int64)> row_at) const {
   const Array keys = Array::empty(lists_.distances.dtype(), {count});
   visit_real(keys.dtype(), [&]<class T>(T) {
-    const List<T> all = list_of<T>(lists_);
     T* const to = keys.mutable_data<T>();
-    for (Int64 at = 0; at < count; ++at) to[at] = k_ > 0 ? all.row(row_at(at)).keys[k_ - 1] : 0;
+    for (Int64 at = 0; at < count; ++at) to[at] = static_cast<T>(worst_key(row_at(at)));
   });
   return keys;
 }

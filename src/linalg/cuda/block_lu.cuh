@@ -15,7 +15,7 @@ inline constexpr bool kHasTallPanels = constants::kHasTallPanels;
 __shared__ PanelMoves<kPanel> panel_moves;
 
 /// Does `steps` steps on `count` rows from `first` on. The whole of one warp takes part.
-template <int Held = (kPanelSlots > 0 ? kPanelSlots : 1), class M>
+template <int Held = kPanelSlots, class M>
 __forceinline__ void factor_short_panel(M a, int first, int count, int steps, int* pivots) {
   if constexpr (Held > 1) {
     if (count <= (Held - 1) * kWarpSize) {
@@ -71,7 +71,7 @@ __forceinline__ void factor_by_lu(M a, int rows, int steps, int columns, int* pi
     const int next = first + kPanel;
     if (kHasTallPanels && rows - first > kPanelSlots * kWarpSize) {
       TallPanel<M>(a, first, rows).factor(steps - first, pivots, panel_moves);
-    } else if (kPanelSlots > 0 && has_turn(first / kPanel)) {
+    } else if (has_turn(first / kPanel)) {
       factor_short_panel(a, first, rows - first, steps - first, pivots);
     }
     __syncthreads();

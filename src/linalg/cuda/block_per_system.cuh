@@ -28,7 +28,8 @@ class System {
         steps_(min(rows_, order_)),
         pivots_(reinterpret_cast<int*>(memory + layout.pivots_offset())),
         sources_(kKeepsRows ? reinterpret_cast<int*>(shared_memory) : pivots_ + layout.steps()),
-        slab_{reinterpret_cast<Number*>(shared_memory + slab_layout(layout).values_offset())},
+        slab_{reinterpret_cast<Number*>(
+            shared_memory + SlabWorkspace::of(layout, kSlabColumns, kFactors).values_offset())},
         a_{reinterpret_cast<Number*>(memory), layout.pitch(), sources_},
         y_(a_.from_column(padded(order_))) {}
 
@@ -57,10 +58,6 @@ class System {
   }
 
  private:
-  static __forceinline__ SlabWorkspace slab_layout(const BlockWorkspace& layout) {
-    return {kFactors ? layout.padded(layout.rows) : kSlab, kSlab, sizeof(Number)};
-  }
-
   template <Layout Walk, class Read, class Write>
   static __forceinline__ void move(int rows, int columns, Read read, Write write) {
     transfer<kThreads, Walk>(thread_index(), rows, columns, read, write);

@@ -21,8 +21,8 @@ inline constexpr bool kHasTensorCores = sizeof(Real) == 8 && __CUDA_ARCH__ >= 80
 /// Lane 4g + t holds four columns of rows g and g + 8: chunk t of each, chunk t + 4, and so on.
 class Square {
  public:
-  /// It starts at the beginnings, and may reach past the ends.
-  __forceinline__ Square(Span rows, Span columns) : rows_(rows), columns_(columns) {}
+  /// It starts at the first of the columns, and may reach past their end.
+  __forceinline__ Square(int top, Span columns) : top_(top), columns_(columns) {}
 
   /// Calls `visit(row, column, chunk)` for the lane's chunks.
   template <class Visit>
@@ -32,16 +32,14 @@ class Square {
 #pragma unroll
       for (int q = 0; q < kChunks; ++q) {
         const int column = column_of(quad_lane(), q * kChunkElements);
-        if (row_of(i) < rows_.end && column < columns_.end) visit(row_of(i), column, chunks_[i][q]);
+        if (column < columns_.end) visit(row_of(i), column, chunks_[i][q]);
       }
     }
   }
 
   /// `depth` is a multiple of 8 long.
-  template <class M>
-  __forceinline__ void subtract(M left, M right, Span depth) {
-    const Number* const lefts[2]{&left(min(row_of(0), rows_.end - 1), 0),
-                                 &left(min(row_of(1), rows_.end - 1), 0)};
+  __forceinline__ void subtract(Matrix left, Matrix right, Span depth) {
+    const Number* const lefts[2]{&left(row_of(0), 0), &left(row_of(1), 0)};
     if constexpr (kHasTensorCores) {
       subtract_by_tensor_cores(lefts, right, depth);
     } else {
@@ -56,7 +54,7 @@ class Square {
 
   static __forceinline__ int quad() { return lane_index() / 4; }
   static __forceinline__ int quad_lane() { return lane_index() % 4; }
-  __forceinline__ int row_of(int i) const { return rows_.begin + quad() + 8 * i; }
+  __forceinline__ int row_of(int i) const { return top_ + quad() + 8 * i; }
   __forceinline__ int column_of(int lane, int j) const {
     return columns_.begin + (j / kChunkElements * 4 + lane) * kChunkElements + j % kChunkElements;
   }
@@ -67,8 +65,8 @@ class Square {
     return chunks_[i][j / kChunkElements].values[j % kChunkElements];
   }
 
-  template <class M>
-  __forceinline__ void subtract_by_lanes(const Number* const (&lefts)[2], M right, Span depth) {
+  __forceinline__ void subtract_by_lanes(const Number* const (&lefts)[2], Matrix right,
+                                         Span depth) {
     constexpr int kStep = 2 * kChunkElements;
 #pragma unroll kStepsInFlight
     for (int first = depth.begin; first < depth.end; first += kStep) {
@@ -95,15 +93,15 @@ class Square {
   }
 
   /// The parts of a complex number on the left count as two steps of the depth.
-  template <class M>
-  __forceinline__ void subtract_by_tensor_cores(const Number* const (&lefts)[2], M right,
+  template <class T>
+  __forceinline__ void subtract_by_tensor_cores(const T* const (&lefts)[2], Matrix right,
                                                 Span depth) {
     constexpr int kParts = sizeof(Number) / sizeof(Real);
     constexpr int kSteps = 2 * kParts;
 #pragma unroll kStepsInFlight
     for (int first = depth.begin; first < depth.end; first += 8) {
       double multipliers[kSteps][2];
-      Number tops[kSteps][2];
+      T tops[kSteps][2];
 #pragma unroll
       for (int step = 0; step < kSteps; ++step) {
         const int part = 4 * step + quad_lane();
@@ -136,21 +134,21 @@ class Square {
     }
   }
 
-  Span rows_;
+  int top_;
   Span columns_;
   WideChunk chunks_[2][kChunks]{};
 };
 
 /// Calls `write(row, column, read(row, column) - left(row, depth) right(depth, column))` for
-/// chunks.
-template <class M, class Read, class Write>
-__forceinline__ void subtract_products(M left, M right, Span rows, Span columns, Span depth,
-                                       Read read, Write write) {
-  const int down = (rows.end - rows.begin + kSquare - 1) / kSquare;
+/// chunks. The rows fill whole squares.
+template <class Read, class Write>
+__forceinline__ void subtract_products(Matrix left, Matrix right, Span rows, Span columns,
+                                       Span depth, Read read, Write write) {
+  const int down = (rows.end - rows.begin) / kSquare;
   const int across = (columns.end - columns.begin + kSquare - 1) / kSquare;
 #pragma unroll 1
   for (int index = warp_index(); index < down * across; index += kWarps) {
-    Square square({rows.begin + index / across * kSquare, rows.end},
+    Square square(rows.begin + index / across * kSquare,
                   {columns.begin + index % across * kSquare, columns.end});
     square.for_each_chunk([&](int row, int column, WideChunk& sum) { sum = read(row, column); });
     square.subtract(left, right, depth);
@@ -159,8 +157,8 @@ __forceinline__ void subtract_products(M left, M right, Span rows, Span columns,
 }
 
 /// The same within `right`.
-template <class M>
-__forceinline__ void subtract_products(M left, M right, Span rows, Span columns, Span depth) {
+__forceinline__ void subtract_products(Matrix left, Matrix right, Span rows, Span columns,
+                                       Span depth) {
   subtract_products(
       left, right, rows, columns, depth,
       [&](int row, int column) { return right.chunk(row, column); },

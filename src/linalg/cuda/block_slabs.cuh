@@ -13,7 +13,8 @@
 namespace numkiln::linalg {
 
 using Slab = MatrixOf<SlabWorkspace{0, kSlab, sizeof(Number)}.pitch()>;
-inline constexpr int kSlabColumns = kSlab > 0 ? kSlab : kPanel;
+inline constexpr int kSlabColumns = padded(1);
+static_assert(kSlab % kSquare == 0);
 
 __shared__ int slab_pivots[kSlabColumns];
 

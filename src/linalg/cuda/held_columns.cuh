@@ -9,8 +9,8 @@
 
 namespace numkiln::linalg {
 
-/// Its result is that of `factor_by_householder`. A single right-hand side rides along, in the lane
-/// of the first winner.
+/// With kSortsColumns, its result is that of `factor_by_householder`. A single right-hand side
+/// rides along, in the lane of the first winner.
 template <int Rows, int Order>
 class HeldColumns {
  public:
@@ -23,13 +23,12 @@ class HeldColumns {
     if (member_index() == 0) work_.weights()[Order] = Number{power};
     scale_all(own_, power);
     run_from<0>();
-    sort_columns();
+    kSortsColumns ? sort_columns() : __syncwarp();
   }
 
  private:
   /// Steps that share their code, and so work on the same number of rows.
   static constexpr int kPhase = Order > 8 ? 4 : 1;
-  static constexpr bool kKeepsReflectors = kWritesFactors || !kRides;
 
   __forceinline__ bool is_waiting() const { return place_ < 0; }
 
@@ -88,7 +87,7 @@ class HeldColumns {
     Number* const u = work_.column(work_.reflector());
     for_each_index(Length, [&](int i) {
       const Number below = u[i] = reflector.divisor.divide(u[i]);
-      if (i == 0 || (kKeepsReflectors && k + i < Rows)) {
+      if (i == 0 || (kSortsColumns && k + i < Rows)) {
         column[k + i] = select(i == 0, reflector.diagonal, below);
       }
     });
@@ -96,7 +95,7 @@ class HeldColumns {
 
   /// Moves each column to the place that it won.
   __forceinline__ void sort_columns() const {
-    Number entries[kKeepsReflectors ? Rows : Order];
+    Number entries[Rows];
     __syncwarp();
     read_chunks<kChunkElements>(entries, work_.column(min(member_index(), Order - 1)));
     __syncwarp();

@@ -96,13 +96,12 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Bloc
   const std::int64_t room = gpu.shared_bytes_per_block - own_shared_bytes(tuning, size);
   BlockWorkspace layout{systems.rows, systems.order, columns, size, tuning.panel};
   layout.is_shared = tuning.prefers_shared_memory && layout.bytes() <= room;
-  const SlabWorkspace slab{problem.task.factors ? round_up(systems.rows, tuning.slab) : tuning.slab,
-                           tuning.slab, size};
+  const auto slab = SlabWorkspace::of(layout, tuning.slab, problem.task.factors);
   const bool has_slab = !layout.is_shared && slab.bytes() <= room;
   if (has_slab) layout.unit = tuning.slab;
   const int threads = tuning.warps * kWarpSize;
   const auto slots = static_cast<int>(
-      std::min<std::int64_t>(ceil_div(systems.rows, kWarpSize), tuning.panel_slots));
+      std::clamp<std::int64_t>(ceil_div(systems.rows, kWarpSize), 1, tuning.panel_slots));
   return with_workspace(
       {"linalg/cuda/block_per_system.cuh", "block_per_system",
        constants_for(problem, columns, block_layouts(problem),

@@ -21,6 +21,8 @@ inline constexpr bool kInSharedMemory = constants::kInSharedMemory;
 inline constexpr bool kHoldsColumns = constants::kHoldsColumns;
 /// Whether the first block of right-hand sides goes through the factorisation with the matrix.
 inline constexpr bool kRides = kFactors && (kHoldsColumns ? kColumns == 1 : kColumns > 0);
+/// If not, no reflector is kept after its step, and each column stays where it was loaded.
+inline constexpr bool kSortsColumns = !kHoldsColumns || kWritesFactors || !kRides;
 
 __forceinline__ int member_index() { return threadIdx.x % kMembers; }
 
@@ -88,6 +90,9 @@ class Workspace {
   /// The right-hand sides follow the matrix.
   __forceinline__ Number* column(int index) const {
     return reinterpret_cast<Number*>(memory_) + index * layout_.pitch();
+  }
+  __forceinline__ const Number* column_of_r(int k) const {
+    return column(kSortsColumns ? k : sources()[k]);
   }
   __forceinline__ WideChunk* chunks_of(int index) const {
     return reinterpret_cast<WideChunk*>(column(index));

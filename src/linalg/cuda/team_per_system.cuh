@@ -23,8 +23,8 @@ class System {
     await_loads();
     if constexpr (kRides) moderate_right_hand_sides(work_, columns_from(systems_, 0));
     if constexpr (kFactors) factor();
-    const int info = own_.info_from(
-        first_where<kGroupLanes>(work_.order(), [&](int k) { return fails(work_.column(k)[k]); }));
+    const int info = own_.info_from(first_where<kGroupLanes>(
+        work_.order(), [&](int k) { return fails(work_.column_of_r(k)[k]); }));
     if (member_index() == 0) report(systems_, own_, info);
     if constexpr (kWritesFactors) store_factors();
     if constexpr (kColumns > 0) solve_columns(info);
@@ -102,7 +102,24 @@ class System {
   __forceinline__ Number unknown(int k, int column) const {
     const Number value = work_.column(work_.order() + column)[k];
     return select(own_.pads(work_.sources()[k]), Number{},
-                  Divisor<Number>(work_.column(k)[k]).divide(value));
+                  Divisor<Number>(work_.column_of_r(k)[k]).divide(value));
+  }
+
+  /// With a lane for each row, the divisors are found side by side, and the rows stay in registers.
+  __forceinline__ void substitute_by_lanes(int column) const {
+    const int row = min(member_index(), work_.order() - 1);
+    const Divisor<Number> diagonal(work_.column_of_r(row)[row]);
+    const bool pads = own_.pads(work_.sources()[row]);
+    Number* const y = work_.column(work_.order() + column);
+    Number own = y[row];
+#pragma unroll kUnrolledSteps
+    for (int k = work_.order() - 1; k > 0; --k) {
+      const Number known = from_lane<kGroupLanes>(select(pads, Number{}, diagonal.divide(own)), k);
+      if (row < k) own = subtract_product(own, work_.column_of_r(k)[row], known);
+    }
+    __syncwarp();
+    if (member_index() == row) y[row] = own;
+    __syncwarp();
   }
 
   __forceinline__ void substitute(int columns) const {
@@ -111,7 +128,8 @@ class System {
       for (int column = 0; column < columns; ++column) {
         Number* const y = work_.column(work_.order() + column);
         const Number known = unknown(k, column);
-        for_each_index(k, [&](int i) { y[i] = subtract_product(y[i], work_.column(k)[i], known); });
+        for_each_index(
+            k, [&](int i) { y[i] = subtract_product(y[i], work_.column_of_r(k)[i], known); });
       }
       await_team();
     }
@@ -129,7 +147,11 @@ class System {
         moderate_right_hand_sides(work_, columns);
         reflect_right_hand_sides(work_, columns);
       }
-      substitute(columns);
+      if constexpr (kHoldsColumns) {
+        for (int column = 0; column < columns; ++column) substitute_by_lanes(column);
+      } else {
+        substitute(columns);
+      }
       transfer<kMembers, kSolutionLayout, 1>(
           member_index(), own_.is_real ? work_.order() : 0, columns,
           [&](int k, int column) {

@@ -1,6 +1,5 @@
-// The tables follow bench/tune_solve on Hopper. A
-// thread for each system wins for as long as the system fits in registers; after that, the fewest
-// lanes that leave room for a dozen warps.
+// The tables follow bench/tune_solve on Hopper. A thread for each system wins for as long as the
+// system fits in registers; after that, the fewest lanes that leave room for a dozen warps.
 
 #include "linalg/cuda/tuning.hpp"
 

@@ -47,6 +47,12 @@ struct SlabWorkspace {
   Int64 columns;
   Int64 element_size;
 
+  /// Factoring takes all rows of a slab at once, and substituting only its square on the diagonal.
+  static constexpr SlabWorkspace of(const BlockWorkspace& matrix, Int64 columns, bool factors) {
+    return {factors ? (matrix.rows + columns - 1) / columns * columns : columns, columns,
+            matrix.element_size};
+  }
+
   [[nodiscard]] constexpr Int64 pitch() const {
     return in_odd_chunks(columns * element_size) / element_size;
   }

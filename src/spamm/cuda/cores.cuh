@@ -3,6 +3,7 @@
 // Three ways for a warp to multiply its 16 x 8 piece of each of 16 output tiles, over half of the
 // depth of a step. A lane holds two neighbouring columns of two rows that lie eight apart.
 
+#include "runtime/device/tensor_doubles.cuh"
 #include "spamm/cuda/elements.cuh"
 
 namespace numkiln::tiled {
@@ -95,10 +96,8 @@ struct TensorDoubles {
     } else {
 #pragma unroll
       for (int at = 0; at < 8; ++at) {
-        asm volatile(
-            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-            : "+d"(sums[at % 2 * 2]), "+d"(sums[at % 2 * 2 + 1])
-            : "d"(a[at / 2][at % 2]), "d"(b[at / 2]));
+        device::add_product_8x4(a[at / 2][at % 2], b[at / 2], sums[at % 2 * 2],
+                                sums[at % 2 * 2 + 1]);
       }
     }
   }

@@ -156,21 +156,11 @@ class Factors {
   /// Solves with one triangle.
   template <bool Lower, bool UnitDiagonal>
   void sweep(Strips<N> y) {
-    if (is_streamed_ && y.columns == 1) {
-      // Cholesky's two sweeps read the same memory.
-      const bool is_cholesky = task_.method == Method::kCholesky;
-      if (Lower) next_ = given_.hand_over_prefetching(a_.columns, is_cholesky);
-      if constexpr (!Lower && !UnitDiagonal) {
-        if (is_cholesky)
-          return sweep_column<false, false, true>(given_.transposed(), y, next_, true);
-      }
-      return sweep_column<Lower, UnitDiagonal, false>(given_, y, next_, is_cholesky);
-    }
     if (y.columns == 1) {
       if constexpr (!Lower && !UnitDiagonal) {
-        if (task_.method == Method::kCholesky) return sweep_held_column<false, false, true>(a_, y);
+        if (task_.method == Method::kCholesky) return sweep_one<false, false, true>(y);
       }
-      return sweep_held_column<Lower, UnitDiagonal, false>(a_, y);
+      return sweep_one<Lower, UnitDiagonal, false>(y);
     }
     const int order = a_.columns;
     const auto strips = static_cast<int>(ceil_div(order, N::kLanes));
@@ -181,6 +171,16 @@ class Factors {
           {Lower ? lower_strip(index) : upper_strip(index), index, order}, y, 0,
           is_triangular ? end_of_lower<N>(index, order) : y.columns, is_triangular);
     }
+  }
+
+  template <bool Lower, bool UnitDiagonal, bool Adjoint>
+  HWY_INLINE void sweep_one(Strips<N> y) {
+    if (!is_streamed_) return sweep_held_column<Lower, UnitDiagonal, Adjoint>(a_, y);
+    // Cholesky's two sweeps read the same memory.
+    const bool is_cholesky = task_.method == Method::kCholesky;
+    if (Lower) next_ = given_.hand_over_prefetching(a_.columns, is_cholesky);
+    sweep_column<Lower, UnitDiagonal, Adjoint>(Adjoint ? given_.transposed() : given_, y, next_,
+                                               is_cholesky);
   }
 
   const Real* lower_strip(int index) {
