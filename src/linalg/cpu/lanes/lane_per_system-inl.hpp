@@ -51,7 +51,8 @@ class LanePerSystem {
       aim(work_.rhs_prefetcher, systems_.b, block_, next);
       aim(work_.result_prefetcher, systems_.x, block_, next);
       aim<std::int32_t>(work_.pivot_prefetcher, systems_.pivots, 1, next);
-      aim(factors_prefetcher_, systems_.factors, systems_.order, first);
+      aim(factors_prefetcher_, systems_.factors, systems_.order,
+          work_.mostly_stores() ? next : first);
       if (has_orders()) load_orders(work_, systems_);
       if (first == begin_ || !loads_once) load_and_factor();
       const bool all_regular = report_all(work_, problem_);

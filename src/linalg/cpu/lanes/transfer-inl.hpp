@@ -143,7 +143,7 @@ class Transfer {
                 prefetcher.tick<kWidth / 2>();
                 if (is_most_of_work) prefetcher.tick<kWidth / 2>();
               },
-              crowds_cache());
+              crowds_cache() || work.mostly_stores());
         }
       }
     }

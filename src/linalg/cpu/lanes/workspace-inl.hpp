@@ -73,7 +73,10 @@ struct Group {
 template <class N>
 class Workspace {
  public:
-  Workspace(const Problem& problem, int rhs_columns, int systems) : factors_(problem.task.factors) {
+  Workspace(const Problem& problem, int rhs_columns, int systems)
+      : factors_(problem.task.factors),
+        mostly_stores_(problem.task.method == Method::kCholesky && problem.task.writes_factors &&
+                       problem.systems.order <= 16) {
     const int rows = problem.systems.rows;
     const int order = problem.systems.order;
     using Real = typename N::Real;
@@ -86,8 +89,8 @@ class Workspace {
     const int notes = order + (problem.task.method == Method::kQr ? 1 + rhs_columns : 0);
     group_size_ = matrix_size + notes * Group<N>::kNoteSize;
     const std::int64_t group_bytes = group_size_ * std::int64_t{sizeof(Real)};
-    capacity_ = static_cast<int>(
-        std::clamp<std::int64_t>(kBytes / group_bytes, 1, ceil_div(systems, N::kLanes)));
+    capacity_ = static_cast<int>(std::clamp<std::int64_t>(
+        (mostly_stores_ ? kBytes / 2 : kBytes) / group_bytes, 1, ceil_div(systems, N::kLanes)));
     memory_ = allocate_host(capacity_ * group_bytes);
     auto* const start = static_cast<Real*>(memory_->address());
     first_ = {start, start + matrix_size, column_step, rows, order};
@@ -105,6 +108,9 @@ class Workspace {
   }
 
   [[nodiscard]] bool factors() const { return factors_; }
+  /// A small Cholesky factor takes as long to store as to find. Its lines then need room in the
+  /// first-level cache, an earlier request, and one store each.
+  [[nodiscard]] bool mostly_stores() const { return mostly_stores_; }
   [[nodiscard]] int rows() const { return first_.rows; }
   [[nodiscard]] int steps() const { return first_.steps(); }
   [[nodiscard]] int order() const { return first_.order; }
@@ -137,6 +143,7 @@ class Workspace {
   static constexpr std::int64_t kBytes = (HWY_TARGET == HWY_AVX3 ? 32 : 20) * kKiB;
 
   bool factors_;
+  bool mostly_stores_;
   std::shared_ptr<detail::Buffer> memory_;
   Group<N> first_{};
   std::int64_t group_size_ = 0;
