@@ -9,6 +9,7 @@ from pathlib import Path
 from . import (
     calls,
     density_gpu,
+    files,
     formulas_cpu,
     formulas_gpu,
     linalg_cpu,
@@ -50,6 +51,7 @@ SECTIONS: dict[str, Callable[[Machine], Section | None]] = {
     "radar-cpu": radar_cpu.measure,
     "fft-gpu": transforms.measure_gpu,
     "fft-cpu": transforms.measure_cpu,
+    "files": files.measure,
     "streaming-gpu": streaming_gpu.measure,
     "ranks-fixed": ranks.measure_fixed_work,
     "ranks-growing": ranks.measure_growing_work,

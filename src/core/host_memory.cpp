@@ -1,6 +1,7 @@
 #include "core/host_memory.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -94,6 +95,10 @@ class HostBuffer final : public detail::Buffer {
 };
 
 }  // namespace
+
+std::int64_t host_memory_bytes() {
+  return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+}
 
 std::shared_ptr<detail::Buffer> allocate_host(std::int64_t bytes) {
   const std::int64_t spare_capacity = spare_capacity_for(bytes);

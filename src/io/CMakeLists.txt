@@ -4,22 +4,28 @@ target_sources(numkiln_private PRIVATE
   fields.cpp
   formats.cpp
   gzip.cpp
+  kitti.cpp
   las.cpp
+  lzf.cpp
   mtx_header.cpp
   mtx_reader.cpp
   mtx_writer.cpp
   npy.cpp
   npy_header.cpp
   output.cpp
+  pcd.cpp
+  pcd_header.cpp
   ply.cpp
   ply_header.cpp
   png.cpp
+  records.cpp
   text/cells.cpp
   text/encoding.cpp
   text/layout.cpp
   text/lines.cpp
   text/number_reader.cpp
   text/numbers.cpp
+  text/record_reader.cpp
   text/separator.cpp
   text/table.cpp
   text/values.cpp

@@ -10,6 +10,8 @@
 #include <system_error>
 #include <utility>
 
+#include "core/host_memory.hpp"
+#include "core/shapes.hpp"
 #include "core/text.hpp"
 #include "io/gzip.hpp"
 #include "numkiln/error.hpp"
@@ -86,10 +88,26 @@ std::string ByteSource::read_text(std::int64_t bytes, std::string_view what) {
   return text;
 }
 
-std::string ByteSource::read_rest() {
-  if (!unpacked_) return read_text(remaining_, "the rest");
-  unpacked_->erase(unpacked_->begin(), unpacked_->end() - std::exchange(remaining_, 0));
-  return std::exchange(*unpacked_, {});
+std::string_view ByteSource::read_rest() {
+  const std::int64_t bytes = remaining_;
+  if (unpacked_) return {unpacked_->end() - std::exchange(remaining_, 0), unpacked_->end()};
+  rest_ = allocate(DType::kUInt8, {bytes});
+  read(rest_.mutable_data(), bytes, "the rest");
+  return {static_cast<const char*>(rest_.data()), static_cast<std::size_t>(bytes)};
+}
+
+std::string_view ByteSource::replace_rest(std::string text) {
+  rest_ = {};
+  return unpacked_.emplace(std::move(text));
+}
+
+Array ByteSource::allocate(DType dtype, const Shape& shape) const {
+  const auto bytes = checked_bytes(dtype, shape);
+  if (!bytes || *bytes > host_memory_bytes()) {
+    fail(concat("an array of ", dtype, " with shape ", shape,
+                " is larger than this machine's memory"));
+  }
+  return Array::empty(dtype, shape);
 }
 
 std::shared_ptr<const void> ByteSource::map_rest() const {

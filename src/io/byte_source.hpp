@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "numkiln/array.hpp"
+
 namespace numkiln::io {
 
 /// A file read from front to back, unpacked first if it is gzip. It knows what is left, so that a
@@ -24,7 +26,13 @@ class ByteSource {
   void require(std::int64_t bytes, std::string_view what) const;
   void read(void* destination, std::int64_t bytes, std::string_view what);
   std::string read_text(std::int64_t bytes, std::string_view what);
-  std::string read_rest();
+  /// It lives as long as this.
+  std::string_view read_rest();
+  /// Takes a text in the place of what `read_rest` gave.
+  std::string_view replace_rest(std::string text);
+
+  /// Fails if the machine has too little memory for it. A header may claim any shape.
+  [[nodiscard]] Array allocate(DType dtype, const Shape& shape) const;
 
   /// The rest, read-only and fetched by the system as it is used. Null for a compressed file, or if
   /// the system cannot.
@@ -41,6 +49,7 @@ class ByteSource {
   int descriptor_;
   std::int64_t remaining_ = 0;
   std::optional<std::string> unpacked_;
+  Array rest_;
 };
 
 /// The start of a text from a file, safe to show on a terminal.

@@ -31,8 +31,7 @@ Columns usual_columns(const Layout& layout, const ByteSource& source) {
 }  // namespace
 
 Array read_csv(ByteSource& source, const Names& fields) {
-  const std::string text = read_decoded(source);
-  const Layout layout = find_layout(Lines(text, source));
+  const Layout layout = find_layout(Lines(read_decoded(source), source));
   return read_table(layout, fields.empty()
                                 ? usual_columns(layout, source)
                                 : find_fields_or_positions(layout.names, fields, source));

@@ -62,6 +62,12 @@ Columns find_columns(const Names& names, const Names& fields, bool by_position,
 
 }  // namespace
 
+std::string name_of_part(std::string_view field, std::size_t index, std::size_t count) {
+  // More would let a long name with a large count take any memory.
+  constexpr std::size_t kLongestRepeated = 256;
+  return count == 1 ? std::string(field) : concat(field.substr(0, kLongestRepeated), "_", index);
+}
+
 bool has_field(const Names& names, std::string_view field) {
   return !matches(names, field).empty();
 }

@@ -2,21 +2,22 @@
 
 #include "io/formats.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <deque>
 #include <new>
 #include <string>
 
+#include "core/host_memory.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
 #include "core/triplets.hpp"
 #include "io/csv.hpp"
+#include "io/kitti.hpp"
 #include "io/las.hpp"
 #include "io/mtx.hpp"
 #include "io/npy.hpp"
+#include "io/pcd.hpp"
 #include "io/ply.hpp"
 #include "io/png.hpp"
 #include "io/text/letters.hpp"
@@ -50,9 +51,11 @@ Stored without_fields(ByteSource& source, const Names& fields) {
   return Read(source);
 }
 
-constexpr std::array<Format, 13> kFormats{{
+constexpr std::array<Format, 15> kFormats{{
     {".npy", without_fields<read_npy>, write_npy},
     {".ply", with_fields<read_ply>, write_ply},
+    {".pcd", with_fields<read_pcd>, nullptr},
+    {".bin", with_fields<read_kitti>, nullptr},
     {".las", with_fields<read_las>, nullptr},
     {".xyz", with_fields<read_xyz>, write_xyz},
     {".extxyz", with_fields<read_xyz>, nullptr},
@@ -92,7 +95,7 @@ const Format& format_of(const std::filesystem::path& path, Action action) {
 /// A few bytes of a sparse file can announce any shape.
 Array made_dense(const Triplets& triplets, const std::filesystem::path& path) {
   const auto bytes = checked_bytes(triplets.values.dtype(), triplets.shape);
-  if (!bytes || *bytes / sysconf(_SC_PAGESIZE) > sysconf(_SC_PHYS_PAGES)) {
+  if (!bytes || *bytes > host_memory_bytes()) {
     throw FileError(concat("cannot read ", path.string(), " as a dense array: shape ",
                            triplets.shape, " is larger than this machine's memory"));
   }

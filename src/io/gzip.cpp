@@ -10,6 +10,7 @@
 #include <new>
 
 #include "core/arithmetic.hpp"
+#include "core/host_memory.hpp"
 #include "core/text.hpp"
 
 namespace numkiln::io {
@@ -25,6 +26,7 @@ std::string gunzip(ByteSource& source) {
   if (inflateInit2(&stream, MAX_WBITS + kGzipWrapper) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
 
+  const std::int64_t most_bytes = host_memory_bytes() / 3;
   std::string packed;
   std::string piece(kPieceBytes, '\0');
   std::string unpacked;
@@ -38,6 +40,9 @@ std::string gunzip(ByteSource& source) {
     stream.avail_out = kPieceBytes;
     const int status = inflate(&stream, Z_NO_FLUSH);
     unpacked.append(piece, 0, piece.size() - stream.avail_out);
+    // A string that grows needs three times its size for a moment.
+    if (std::ssize(unpacked) > most_bytes)
+      source.fail("it unpacks to over a third of this machine's memory");
     if (status == Z_OK) continue;
     if (status == Z_MEM_ERROR) throw std::bad_alloc();
     if (status == Z_BUF_ERROR) source.fail("the file is cut off inside its gzip data");

@@ -211,7 +211,7 @@ Array read_las(ByteSource& source, const Names& fields) {
   for (const Field& field : present) names.emplace_back(field.name);
   const Columns columns = find_fields(names, fields, source);
 
-  const Array array = Array::empty(DType::kFloat64, {header.count, std::ssize(columns)});
+  const Array array = source.allocate(DType::kFloat64, {header.count, std::ssize(columns)});
   auto* next = array.mutable_data<double>();
   const std::int64_t step = kMiB / header.record_bytes;
   for (std::int64_t done = 0; done < header.count; done += step) {

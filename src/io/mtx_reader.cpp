@@ -82,12 +82,11 @@ class Entries {
 
   /// The usual line, in one pass. Any other is left where it is.
   bool read_plain(Entry<T>& entry) {
-    if (!std::is_integral_v<T> && has_value() && !numbers_.expects_points()) return false;
-    PlainLine line(lines_.rest());
+    PlainLine line(lines_.rest(), numbers_);
     for (int axis = 0; axis < index_count(); ++axis) {
       if (!line.take(entry.indices[axis]) || !is_within(entry.indices[axis], axis)) return false;
     }
-    if ((has_value() && !line.take(entry.value)) || !line.is_at_end()) return false;
+    if ((has_value() && !line.take(entry.value)) || !line.finish()) return false;
     lines_.next_of_length(line.length());
     return true;
   }
@@ -138,7 +137,7 @@ Array read_array(const MtxHeader& header, Lines& lines) {
   const Shape& shape = header.shape;
   // Only an empty matrix gets this far with such a shape.
   if (!checked_bytes(dtype_of<T>(), shape)) lines.fail(concat("no array can have shape ", shape));
-  const Array array = Array::empty(dtype_of<T>(), shape);
+  const Array array = lines.source().allocate(dtype_of<T>(), shape);
   T* const matrix = array.mutable_data<T>();
   const bool is_general = header.symmetry == Symmetry::kGeneral;
   Entries<T> entries(header, lines);
@@ -183,9 +182,9 @@ Triplets read_coordinates(const MtxHeader& header, Lines& lines, Share share) {
   const std::int64_t end = even_start(header.entries, share.count, share.index + 1);
   const bool is_general = header.symmetry == Symmetry::kGeneral;
   const Shape room{(is_general ? 1 : 2) * (end - first)};
-  const Array rows = Array::empty(DType::kInt64, room);
-  const Array columns = Array::empty(DType::kInt64, room);
-  const Array values = Array::empty(dtype_of<T>(), room);
+  const Array rows = lines.source().allocate(DType::kInt64, room);
+  const Array columns = lines.source().allocate(DType::kInt64, room);
+  const Array values = lines.source().allocate(dtype_of<T>(), room);
   std::int64_t count = 0;
   const auto add = [&count, to_rows = rows.mutable_data<std::int64_t>(),
                     to_columns = columns.mutable_data<std::int64_t>(),

@@ -43,7 +43,7 @@ Array load(ByteSource& source, bool maps) {
   if (const auto mapped = maps && !header.foreign_byte_order ? source.map_rest() : nullptr) {
     array = Array::borrow(mapped.get(), header.dtype, header.shape, {.owner = mapped});
   } else {
-    array = Array::empty(header.dtype, header.shape);
+    array = source.allocate(header.dtype, header.shape);
     source.read(array.mutable_data(), *bytes, what);
     if (header.foreign_byte_order) reverse_byte_order(array, *bytes);
   }

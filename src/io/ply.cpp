@@ -4,21 +4,18 @@
 #include "io/ply.hpp"
 
 #include <algorithm>
-#include <span>
-#include <vector>
 
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
 #include "io/byte_order.hpp"
 #include "io/ply_header.hpp"
-#include "io/text/cells.hpp"
 #include "io/text/encoding.hpp"
-#include "io/text/number_reader.hpp"
+#include "io/text/record_reader.hpp"
 
 namespace numkiln::io {
 namespace {
 
-/// Calls `visitor(T{})` for one of PLY's types. A double holds each of them exactly.
+/// Calls `visitor(T{})` for one of PLY's types.
 template <class Visitor>
 decltype(auto) visit_ply_type(DType dtype, const Visitor& visitor) {
   switch (dtype) {
@@ -33,35 +30,38 @@ decltype(auto) visit_ply_type(DType dtype, const Visitor& visitor) {
   }
 }
 
-std::string cut_off_at(const PlyElement& element, std::int64_t index) {
-  return concat("the file is cut off: its header counts ", element.count, " of '",
-                excerpt(element.name), "', but it holds ", index);
-}
-
-class BinaryBody {
+/// Reads records from the bytes after the header, as RecordReader does from text.
+class BinaryReader {
  public:
-  BinaryBody(const Lines& header_end, std::endian order)
+  BinaryReader(const Lines& header_end, std::endian order)
       : rest_(header_end.rest()), order_(order), source_(header_end.source()) {}
 
-  /// Sets the value of each property that is no list.
-  void read(const PlyElement& element, std::int64_t index, std::span<double> values) {
-    const auto take = [&](std::size_t bytes) {
-      if (bytes > rest_.size()) source_.fail(cut_off_at(element, index));
-      const char* const start = rest_.begin();
-      rest_.remove_prefix(bytes);
-      return start;
-    };
-    for (std::size_t at = 0; at < values.size(); ++at) {
-      const PlyProperty& property = element.properties[at];
-      values[at] = visit_ply_type(property.length_type.value_or(property.dtype), [&]<class T>(T) {
-        return static_cast<double>(load<T>(take(sizeof(T)), order_));
-      });
-      if (!property.length_type) continue;
-      if (values[at] < 0) {
-        source_.fail(concat(excerpt(element.name), " ", index, " has a list of negative length"));
-      }
-      take(static_cast<std::size_t>(values[at]) * size_of(property.dtype));
+  /// In the file's byte order, and without their lists.
+  Array read(const Element& element) {
+    const std::int64_t bytes = element.record_bytes();
+    const auto lists = std::ranges::count_if(
+        element.properties, [](const Property& each) { return each.length_type.has_value(); });
+    if (bytes + lists == 0) return {};
+    const std::int64_t most = std::ssize(rest_) / (bytes + lists);
+    if (element.count > most)
+      source_.fail(concat(element.cut_off_at(most), lists > 0 ? " at most" : ""));
+    if (lists == 0) {
+      return Array::borrow(take(element.count * bytes, element, 0), DType::kUInt8,
+                           {element.count, bytes});
     }
+    const Array records = source_.allocate(DType::kUInt8, {element.count, bytes});
+    char* next = static_cast<char*>(records.mutable_data());
+    for (std::int64_t index = 0; index < element.count; ++index) {
+      for (const Property& property : element.properties) {
+        const std::int64_t size = size_of(property.dtype);
+        if (property.length_type) {
+          take(take_length(*property.length_type, element, index) * size, element, index);
+        } else {
+          next = std::copy_n(take(size, element, index), size, next);
+        }
+      }
+    }
+    return records;
   }
 
   void finish() const {
@@ -70,116 +70,54 @@ class BinaryBody {
   }
 
  private:
+  const char* take(std::int64_t bytes, const Element& element, std::int64_t index) {
+    if (bytes > std::ssize(rest_)) source_.fail(element.cut_off_at(index));
+    const char* const start = rest_.begin();
+    rest_.remove_prefix(bytes);
+    return start;
+  }
+
+  std::int64_t take_length(DType dtype, const Element& element, std::int64_t index) {
+    const std::int64_t length = visit_ply_type(dtype, [&]<class T>(T) {
+      return static_cast<std::int64_t>(load<T>(take(sizeof(T), element, index), order_));
+    });
+    if (length >= 0) return length;
+    source_.fail(concat(excerpt(element.name), " ", index, " has a list of negative length"));
+  }
+
   std::string_view rest_;
   std::endian order_;
   const ByteSource& source_;
 };
 
-class TextBody {
- public:
-  explicit TextBody(const Lines& header_end) : lines_(header_end) {}
-
-  /// Sets the value of each property that is no list.
-  void read(const PlyElement& element, std::int64_t index, std::span<double> values) {
-    if (!lines_.next_content()) lines_.fail(cut_off_at(element, index));
-    split(lines_.text(), kBlanks, cells_);
-    const auto fail = [&](std::string_view amount) {
-      lines_.fail(concat("'", excerpt(lines_.text()), "' has too ", amount, " values for ",
-                         excerpt(element.name), " ", index));
-    };
-    std::size_t cell = 0;
-    for (std::size_t at = 0; at < values.size(); ++at) {
-      const PlyProperty& property = element.properties[at];
-      if (cell >= cells_.size()) fail("few");
-      values[at] = number(cell++, property.length_type.value_or(property.dtype));
-      if (!property.length_type) continue;
-      if (values[at] < 0) lines_.fail("a list has a negative length");
-      cell += static_cast<std::size_t>(values[at]);
-    }
-    if (cell != cells_.size()) fail(cell < cells_.size() ? "many" : "few");
-  }
-
-  void finish() {
-    if (lines_.next_content()) lines_.fail("more follows the elements that the header counts");
-    numbers_.require_certain_mark();
-  }
-
- private:
-  double number(std::size_t cell, DType dtype) {
-    // Rounding to a double first could give another float.
-    if (dtype == DType::kFloat32) return numbers_.read<float>(cells_[cell], lines_, cell);
-    const auto value = numbers_.read<double>(cells_[cell], lines_, cell);
-    if (!visit_ply_type(dtype, [&]<class T>(T) { return holds_exactly<T>(value); })) {
-      lines_.fail(concat("cell ", cell + 1, ": '", excerpt(cells_[cell]), "' does not fit in the ",
-                         dtype, " that the header names"));
-    }
-    return value;
-  }
-
-  Lines lines_;
-  Cells cells_;
-  NumberReader numbers_{kBlanks};
-};
-
-const PlyElement& find_vertices(const PlyHeader& header, const ByteSource& source) {
-  const auto found = std::ranges::count(header.elements, "vertex", &PlyElement::name);
+const Element& find_vertices(const PlyHeader& header, const ByteSource& source) {
+  const auto found = std::ranges::count(header.elements, "vertex", &Element::name);
   if (found != 1) source.fail(concat("it must have one element 'vertex', but has ", found));
-  return *std::ranges::find(header.elements, "vertex", &PlyElement::name);
+  return *std::ranges::find(header.elements, "vertex", &Element::name);
 }
 
-Columns find_properties(const PlyElement& vertices, const Names& fields, const ByteSource& source) {
-  Names names;
-  for (const PlyProperty& property : vertices.properties) names.push_back(property.name);
-  const Columns columns = find_fields(names, fields, source);
-  for (const std::size_t column : columns) {
-    if (!vertices.properties[column].length_type) continue;
-    source.fail(concat("its property '", excerpt(names[column]), "' is a list, not a column"));
+template <class Reader>
+Array read_body(Reader reader, const PlyHeader& header, const Names& fields,
+                const ByteSource& source) {
+  const Element& vertices = find_vertices(header, source);
+  const Columns columns = find_properties(vertices, fields, source);
+  Array records;
+  for (const Element& element : header.elements) {
+    const Array found = reader.read(element);
+    if (&element == &vertices) records = found;
   }
-  return columns;
-}
-
-void store(const Array& array, std::int64_t row, std::span<const double> values,
-           const Columns& columns) {
-  const auto store_as = [&]<class T>(T) {
-    T* next = static_cast<T*>(array.mutable_data()) + row * columns.size();
-    for (const std::size_t column : columns) *next++ = static_cast<T>(values[column]);
-  };
-  // uint32 promotes to it beside a signed type.
-  if (array.dtype() == DType::kInt64) return store_as(std::int64_t{});
-  visit_ply_type(array.dtype(), store_as);
-}
-
-template <class Body>
-Array read_body(Body body, const PlyHeader& header, const Names& fields, const Lines& header_end) {
-  const PlyElement& vertices = find_vertices(header, header_end.source());
-  const Columns columns = find_properties(vertices, fields, header_end.source());
-  DType dtype = vertices.properties[columns[0]].dtype;
-  for (const std::size_t column : columns) {
-    dtype = promote(dtype, vertices.properties[column].dtype);
-  }
-  // A value takes a byte at least, so a count beyond this fails before it has filled the array.
-  const std::int64_t most = std::ssize(header_end.rest()) / std::ssize(vertices.properties);
-  const Array array = Array::empty(dtype, {std::min(vertices.count, most), std::ssize(columns)});
-
-  for (const PlyElement& element : header.elements) {
-    std::vector<double> values(element.properties.size());
-    for (std::int64_t index = 0; index < element.count && !values.empty(); ++index) {
-      body.read(element, index, values);
-      if (&element == &vertices) store(array, index, values, columns);
-    }
-  }
-  body.finish();
-  return array;
+  reader.finish();
+  return gather(columns_in(static_cast<const char*>(records.data()), vertices, columns),
+                vertices.count, header.byte_order.value_or(std::endian::native), source);
 }
 
 }  // namespace
 
 Array read_ply(ByteSource& source, const Names& fields) {
-  const std::string bytes = read_decoded(source);
-  Lines lines(bytes, source);
+  Lines lines(read_decoded(source), source);
   const PlyHeader header = read_ply_header(lines);
-  if (!header.byte_order) return read_body(TextBody(lines), header, fields, lines);
-  return read_body(BinaryBody(lines, *header.byte_order), header, fields, lines);
+  if (!header.byte_order) return read_body(RecordReader(lines), header, fields, source);
+  return read_body(BinaryReader(lines, *header.byte_order), header, fields, source);
 }
 
 void write_ply(const Array& array, Output& output) {

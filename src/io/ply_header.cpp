@@ -44,13 +44,13 @@ std::optional<std::endian> parse_format(const Cells& words, const Lines& line) {
   line.fail("the format must be ascii, binary_little_endian or binary_big_endian, in version 1.0");
 }
 
-PlyElement parse_element(const Cells& words, const Lines& line) {
+Element parse_element(const Cells& words, const Lines& line) {
   const auto count = words.size() == 3 ? parse_integer<std::int64_t>(words[2]) : std::nullopt;
   if (!count || *count < 0) line.fail("an element needs a name and a count");
   return {std::string(words[1]), *count, {}};
 }
 
-PlyProperty parse_property(const Cells& words, const Lines& line) {
+Property parse_property(const Cells& words, const Lines& line) {
   if (words.size() == 3) return {std::string(words[2]), parse_type(words[1], line), std::nullopt};
   if (words.size() != 5 || lower_case(words[1]) != "list") {
     line.fail("a property needs a type and a name, or 'list', two types and a name");

@@ -1,34 +1,20 @@
 #pragma once
 
 #include <bit>
-#include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/records.hpp"
 #include "io/text/lines.hpp"
 #include "numkiln/dtype.hpp"
 
 namespace numkiln::io {
 
-struct PlyProperty {
-  std::string name;
-  DType dtype;
-  /// Only a list has one.
-  std::optional<DType> length_type;
-};
-
-struct PlyElement {
-  std::string name;
-  std::int64_t count;
-  std::vector<PlyProperty> properties;
-};
-
 struct PlyHeader {
   /// Text has none.
   std::optional<std::endian> byte_order;
-  std::vector<PlyElement> elements;
+  std::vector<Element> elements;
 };
 
 /// Leaves `lines` on the header's last line.

@@ -27,7 +27,7 @@ Array read_vecs(ByteSource& source) {
   const std::int64_t row_bytes = kLengthBytes + width * std::int64_t{sizeof(T)};
   const std::int64_t count = file_bytes / row_bytes;
 
-  const Array array = Array::empty(dtype_of<T>(), {count, width});
+  const Array array = source.allocate(dtype_of<T>(), {count, width});
   T* next = array.mutable_data<T>();
   for (std::int64_t row = 0; row < count; piece.clear()) {
     const std::int64_t rows = std::min(count - row, ceil_div(kMiB, row_bytes));

@@ -62,8 +62,8 @@ Names declared_names(std::string_view properties, const Lines& title) {
   for (std::size_t at = 0; at == 0 || at < parts.size(); at += 3) {
     const auto count =
         at + 2 < parts.size() ? parse_integer<std::size_t>(parts[at + 2]) : std::nullopt;
-    // The second bound keeps a damaged count from taking all memory.
-    if (!count || *count == 0 || *count > title.rest().size() + 3) {
+    if (!count || *count == 0 ||
+        *count > kMostDeclaredFields - std::min(names.size(), kMostDeclaredFields)) {
       title.fail("Properties must be a list of name:type:columns, such as species:S:1:pos:R:3");
     }
     if (*count == 3 && lower_case(parts[at]) == "pos") {
@@ -71,7 +71,7 @@ Names declared_names(std::string_view properties, const Lines& title) {
       continue;
     }
     for (std::size_t index = 0; index < *count; ++index) {
-      names.push_back(*count == 1 ? concat(parts[at]) : concat(parts[at], "_", index));
+      names.push_back(name_of_part(parts[at], index, *count));
     }
   }
   return names;
@@ -120,6 +120,7 @@ Array read_atoms(const Lines& count_line, std::int64_t count, const Names& field
   const bool is_implied = fields.empty() && !find_properties(line.text());
   TableReader reader(layout, find_fields_or_positions(layout.names, fields, line.source()));
   while (reader.row_count() < count) {
+    if (reader.add_plain(line)) continue;
     if (!line.next_content()) {
       count_line.fail(concat("it announces ", count, " atoms, but ", reader.row_count(),
                              " follow the title in line ", count_line.number() + 1));
@@ -139,8 +140,7 @@ Array read_atoms(const Lines& count_line, std::int64_t count, const Names& field
 }  // namespace
 
 Array read_xyz(ByteSource& source, const Names& fields) {
-  const std::string text = read_decoded(source);
-  const Lines start(text, source);
+  const Lines start(read_decoded(source), source);
   Lines first = start;
   const auto count = first.next_content() ? atom_count(first) : std::nullopt;
   return count ? read_atoms(first, *count, fields)

@@ -1,8 +1,11 @@
 target_sources(numkiln_tests PRIVATE
   damage_test.cpp
+  kitti_test.cpp
   las_test.cpp
   mtx_test.cpp
   npy_test.cpp
+  pcd_test.cpp
+  plain_line_test.cpp
   ply_test.cpp
   png_test.cpp
   table_test.cpp

@@ -202,6 +202,11 @@ TEST_P(NeighborsOnRanks, AreThoseOfTheDefinition) {
   }
 }
 
+Array even_share(const mpi::Communicator& world, const Array& whole) {
+  const std::int64_t each = whole.shape()[0] / world.size();
+  return slice(whole, 0, each * world.rank(), each * (world.rank() + 1));
+}
+
 TEST_P(NeighborsOnRanks, EvenSharesOfAScanStartAtHome) {
   Random random(6);
   const Scene scene = make_scene(DType::kFloat32, 3, 630, 0, Spread::kGrid, random);
@@ -213,16 +218,34 @@ TEST_P(NeighborsOnRanks, EvenSharesOfAScanStartAtHome) {
       const Neighbors expected = queries > 0 ? knn(points, asked, options) : knn(points, options);
       options.execution = execution();
       run([&](const mpi::Communicator& world) {
-        const auto own = [&](const Array& whole) {
-          const std::int64_t each = whole.shape()[0] / world.size();
-          return slice(whole, 0, each * world.rank(), each * (world.rank() + 1));
-        };
+        const auto own = [&](const Array& whole) { return even_share(world, whole); };
         const Neighbors found = queries > 0 ? mpi::knn(world, own(points), own(asked), options)
                                             : mpi::knn(world, own(points), options);
         EXPECT_TRUE(identical(found.indices, own(expected.indices))) << k;
         EXPECT_TRUE(identical(found.distances, own(expected.distances))) << k;
       });
     }
+  }
+}
+
+/// Of the two, the first needs several rounds, and the second is large enough for a GPU's filter.
+TEST_P(NeighborsOnRanks, LargeScansTakeTheirBoundsAlong) {
+  Random random(6);
+  for (const auto [count, queries, dimension, k] :
+       {std::array<std::int64_t, 4>{210, 45'024, 3, 100}, {21'000, 420, 32, 5}}) {
+    const Array points =
+        workloads::uniform_array(DType::kFloat32, {count, dimension}, 0, 1, random);
+    const Array asked =
+        workloads::uniform_array(DType::kFloat32, {queries, dimension}, 0, 1, random);
+    KnnOptions options{.k = k, .method = NeighborMethod::kScan};
+    const Neighbors expected = knn(points, asked, options);
+    options.execution = execution();
+    run([&](const mpi::Communicator& world) {
+      const Neighbors found =
+          mpi::knn(world, even_share(world, points), even_share(world, asked), options);
+      EXPECT_TRUE(identical(found.indices, even_share(world, expected.indices)));
+      EXPECT_TRUE(identical(found.distances, even_share(world, expected.distances)));
+    });
   }
 }
 

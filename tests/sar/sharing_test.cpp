@@ -113,6 +113,25 @@ TEST_P(ImagesOnRanks, WindowsSpanThePulsesOfAll) {
   });
 }
 
+TEST(ImagesOnThreeRanks, ByPixelsGatherMorePulsesThanOneGroupHolds) {
+  const Collection collection = noisy({.pulses = 2300, .samples = 4096});
+  const Grid grid = even_grid(7, 9, 0.2);
+  const Array joined = poisoned(DType::kComplex64, {7, 9}, Device::cpu());
+  on_ranks(3, [&](const mpi::Communicator& world) {
+    // The first rank's fill a group.
+    constexpr std::array kCuts{0, 2100, 2200, 2300};
+    const auto own = [&](const Array& whole) {
+      return slice(whole, 0, kCuts[world.rank()], kCuts[world.rank() + 1]);
+    };
+    mpi::backproject(world, mpi::Split::kPixels, own(collection.phase_history),
+                     collection.frequencies, own(collection.positions),
+                     own(collection.reference_ranges), Grid{grid.x, uneven_share(world, grid.y)},
+                     {.out = uneven_share(world, joined)});
+  });
+  EXPECT_TRUE(close(values_of(joined), values_of(image_of(collection, grid, Device::cpu())),
+                    kBetweenImages));
+}
+
 TEST(ImagesOnThreeRanks, BadInputOnOneIsTheErrorOfAllAndChangesNoImage) {
   const Collection collection = noisy({.pulses = 90});
   collection.phase_history.mutable_data<std::complex<float>>()[80 * 48] = NAN;

@@ -33,6 +33,23 @@ bool Lines::next_content() {
   return false;
 }
 
+std::int64_t Lines::count_rest() const {
+  if (rest_.empty()) return 0;
+  // Sums of one byte let the compiler take a whole vector at a time.
+  constexpr std::size_t kStretch = 240;
+  std::int64_t count = 1;
+  for (std::size_t first = 0; first + 1 < rest_.size(); first += kStretch) {
+    const std::size_t end = std::min(first + kStretch, rest_.size() - 1);
+    std::uint8_t ends = 0;
+    for (std::size_t at = first; at < end; ++at) {
+      const char next = rest_[at + 1];
+      ends += static_cast<std::uint8_t>(rest_[at] == '\n' || (rest_[at] == '\r' && next != '\n'));
+    }
+    count += ends;
+  }
+  return count;
+}
+
 void Lines::fail(std::string_view reason) const {
   source_->fail(concat("line ", number_, ": ", reason));
 }

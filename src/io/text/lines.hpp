@@ -26,6 +26,8 @@ class Lines {
   [[nodiscard]] std::int64_t number() const { return number_; }
   /// All that follows the line's end.
   [[nodiscard]] std::string_view rest() const { return rest_; }
+  /// The lines in that.
+  [[nodiscard]] std::int64_t count_rest() const;
   [[nodiscard]] const ByteSource& source() const { return *source_; }
 
   /// Throws a FileError that names the file and the line.

@@ -22,8 +22,11 @@ class NumberReader {
     fail(cell, line, column);
   }
 
-  /// Whether the mark is settled as a point, so that plain numbers need not come here any more.
-  [[nodiscard]] bool expects_points() const { return mark_is_certain_ && mark_ == '.'; }
+  [[nodiscard]] char separator() const { return separator_; }
+  /// 0 until it is settled. From then on, plain numbers need not come here.
+  [[nodiscard]] char certain_mark() const { return mark_is_certain_ ? mark_ : '\0'; }
+  /// For a number without a mark that did not come here.
+  void note_unmarked() { has_unmarked_ = true; }
 
   /// Fails if every mark that was read might as well separate thousands, as in 1,234.
   void require_certain_mark() const;

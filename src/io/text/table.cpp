@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "core/views.hpp"
 #include "io/text/letters.hpp"
+#include "io/text/plain_line.hpp"
 #include "io/text/separator.hpp"
 #include "io/text/values.hpp"
 
@@ -21,6 +23,13 @@ constexpr std::string_view kEmptyRow =
                    "like one; put the label in double quotes, or remove the line"));
 }
 
+/// A row takes a line, and a byte for each cell.
+std::int64_t most_rows(const Layout& layout) {
+  const Lines& above = layout.above_rows;
+  return std::min(above.count_rest(),
+                  std::ssize(above.rest()) / std::max<std::int64_t>(std::ssize(layout.names), 1));
+}
+
 }  // namespace
 
 TableReader::TableReader(const Layout& layout, Columns columns)
@@ -28,7 +37,32 @@ TableReader::TableReader(const Layout& layout, Columns columns)
       columns_(std::move(columns)),
       reads_first_column_(std::ranges::count(columns_, std::size_t{0}) > 0),
       has_header_(!std::ranges::all_of(layout.names, &std::string::empty)),
-      numbers_(layout.separator) {}
+      numbers_(layout.separator),
+      slots_(layout.names.size()),
+      values_(layout.above_rows.source().allocate(DType::kFloat64,
+                                                  {most_rows(layout), std::ssize(columns_)})),
+      next_value_(values_.mutable_data<double>()) {
+  for (const std::size_t column : columns_) slots_[column].is_read = true;
+}
+
+bool TableReader::add_plain(Lines& line) {
+  if (row_count_ == 0 || empty_row_ || layout_.margin > 0) return false;
+  PlainLine plain(line.rest(), numbers_);
+  std::string_view first_cell;
+  for (Slot& slot : slots_) {
+    std::string_view other;
+    if (!(slot.is_read ? plain.take(slot.value)
+                       : plain.take(&slot == slots_.data() ? first_cell : other)))
+      return false;
+  }
+  if (!plain.finish()) return false;
+  line.next_of_length(plain.length());
+  if (!reads_first_column_ && !has_labels_) has_labels_ = is_label(first_cell);
+  last_row_ = line;
+  for (const std::size_t column : columns_) *next_value_++ = slots_[column].value;
+  ++row_count_;
+  return true;
+}
 
 void TableReader::add(const Lines& line) {
   if (is_comment(line.text())) {
@@ -48,11 +82,13 @@ void TableReader::add(const Lines& line) {
   if (layout_.separator == ',') check_commas(line);
   check_cells(line);
   if (!reads_first_column_ && !has_labels_) has_labels_ = is_label(cells_[0]);
-  if (values_.empty()) check_first_row(line);
+  if (row_count_ == 0) check_first_row(line);
   last_row_ = line;
   for (const std::size_t column : columns_) {
-    values_.push_back(numbers_.read<double>(cells_[column], line, column));
+    const auto value = numbers_.read<double>(cells_[column], line, column);
+    *next_value_++ = value;
   }
+  ++row_count_;
 }
 
 /// A label such as #ff0000 makes a row look like a comment.
@@ -120,14 +156,16 @@ Array TableReader::finish() const {
   if (numbered_comment_ && has_labels_) refuse_comment(*numbered_comment_);
   if (last_row_) check_last_row(*last_row_);
   numbers_.require_certain_mark();
-  const Array array = Array::empty(DType::kFloat64, {row_count(), std::ssize(columns_)});
-  std::ranges::copy(values_, array.mutable_data<double>());
-  return array;
+  return slice(values_, 0, 0, row_count_);
 }
 
 Array read_table(const Layout& layout, const Columns& columns) {
   TableReader reader(layout, columns);
-  for (Lines line = layout.above_rows; line.next();) reader.add(line);
+  for (Lines line = layout.above_rows; !line.rest().empty();) {
+    if (reader.add_plain(line)) continue;
+    line.next();
+    reader.add(line);
+  }
   return reader.finish();
 }
 

@@ -21,9 +21,9 @@ class TableReader {
 
   /// Takes any line below the header, be it a row, a comment or blank.
   void add(const Lines& line);
-  [[nodiscard]] std::int64_t row_count() const {
-    return std::ssize(values_) / std::ssize(columns_);
-  }
+  /// Takes the line after `line` and moves on to it, if it is a usual row.
+  bool add_plain(Lines& line);
+  [[nodiscard]] std::int64_t row_count() const { return row_count_; }
   /// The rows as float64.
   [[nodiscard]] Array finish() const;
 
@@ -40,7 +40,16 @@ class TableReader {
   bool has_header_;
   NumberReader numbers_;
   Cells cells_;
-  std::vector<double> values_;
+  /// For each column, whether it is read, and its number in the last plain line.
+  struct Slot {
+    bool is_read = false;
+    double value = 0;
+  };
+  std::vector<Slot> slots_;
+  /// It has a row for each line that could be one.
+  Array values_;
+  double* next_value_;
+  std::int64_t row_count_ = 0;
   std::optional<Lines> last_row_;
   /// Spreadsheets leave bare separators below a table; within it they are a row of missing values.
   std::optional<Lines> empty_row_;

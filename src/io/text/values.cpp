@@ -26,7 +26,7 @@ bool resembles_value(std::string_view cell) {
 
 bool is_label(std::string_view cell) {
   // Plain numbers are the most common, and the quickest to tell.
-  return !cell.empty() && !parse_real<double>(cell) && !is_value(cell);
+  return !std::ranges::all_of(cell, is_digit) && !parse_real<double>(cell) && !is_value(cell);
 }
 
 }  // namespace numkiln::io
