@@ -15,6 +15,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/errors.cpp
   bindings/expression.cpp
   bindings/files.cpp
+  bindings/gil.cpp
   bindings/linalg.cpp
   bindings/module.cpp
   bindings/neighbors.cpp

@@ -6,6 +6,7 @@ add_library(numkiln_private STATIC
   core/device.cpp
   core/dtypes.cpp
   core/host_memory.cpp
+  core/interrupt.cpp
   core/numbers.cpp
   core/row_major.cpp
   core/shapes.cpp
@@ -46,6 +47,7 @@ add_library(numkiln_private STATIC
   program/program.cpp
   program/saved_program.cpp
   program/types.cpp
+  runtime/aside.cpp
   runtime/block_pool.cpp
   runtime/cluster/failure.cpp
   runtime/cluster/links.cpp

@@ -45,11 +45,13 @@ set_source_files_properties(support/files.cpp PROPERTIES
   COMPILE_DEFINITIONS NUMKILN_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 add_subdirectory(c)
 add_subdirectory(compat)
+add_subdirectory(fuzz)
 add_subdirectory(io)
 add_subdirectory(neighbors)
 add_subdirectory(sar)
 add_subdirectory(signal)
 add_subdirectory(spamm)
+add_subdirectory(strain)
 
 if(NUMKILN_HAS_CUDA)
   target_sources(numkiln_tests PRIVATE

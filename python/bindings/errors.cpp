@@ -38,7 +38,8 @@ void translate_errors() {
     try {
       std::rethrow_exception(thrown);
     } catch (const Error& error) {
-      raise(error);
+      // After Ctrl-C, KeyboardInterrupt takes its place.
+      if (PyErr_CheckSignals() == 0) raise(error);
     }
   });
 }

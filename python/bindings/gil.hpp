@@ -10,6 +10,8 @@
 #include <cxxabi.h>
 #include <unistd.h>
 
+#include "core/interrupt.hpp"
+
 namespace numkiln::python {
 
 /// Runs `work`, which may take the GIL, or lose it by running Python code.
@@ -22,6 +24,13 @@ decltype(auto) or_sleep_at_exit(const Work& work) {
   }
 }
 
+/// Whether Ctrl-C was pressed, and would raise KeyboardInterrupt. A handler of the user's own runs
+/// after the call, since it could call the library again in the midst of its work.
+bool take_keyboard_interrupt();
+/// Lets the interpreter raise it after all.
+void return_keyboard_interrupt();
+
+/// Ctrl-C ends the work meanwhile.
 class WithoutGil {
  public:
   WithoutGil() : state_(PyEval_SaveThread()) {}
@@ -29,9 +38,12 @@ class WithoutGil {
   WithoutGil& operator=(const WithoutGil&) = delete;
   ~WithoutGil() {
     or_sleep_at_exit([this] { PyEval_RestoreThread(state_); });
+    if (interrupter_.has_interrupted()) return_keyboard_interrupt();
   }
 
  private:
+  Interrupter interrupter_{take_keyboard_interrupt};
+  Interrupter::Scope scope_{&interrupter_};
   PyThreadState* state_;
 };
 

@@ -4,16 +4,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <system_error>
 #include <utility>
 
+#include "core/arithmetic.hpp"
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 
 namespace numkiln {
 namespace {
+
+constexpr const char* kOpenFiles = "/proc/self/fd/";
 
 /// Where a chain of symbolic links ends, whether or not a file is there yet.
 std::filesystem::path follow_links(std::filesystem::path path) {
@@ -38,13 +43,29 @@ AtomicFile::AtomicFile(const std::filesystem::path& path, mode_t mode)
   // A rename would get round a file's own write protection.
   if (replaces && access(target_.c_str(), W_OK) != 0) fail(errno);
 
-  static std::atomic<unsigned> serial{0};
-  while (descriptor_ < 0) {
-    temporary_ = target_.parent_path() / concat(".numkiln-", getpid(), "-", serial++, ".tmp");
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (descriptor_ < 0 && errno != EEXIST) fail(errno);
+  // A file without a name goes with the process, however that ends. Not every file system has them.
+  if (access(kOpenFiles, X_OK) == 0) {
+    descriptor_ =
+        open((target_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  }
+  if (descriptor_ < 0) {
+    take_name([&](const char* name) {
+      return descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    });
   }
   if (replaces) fchmod(descriptor_, existing.st_mode & ACCESSPERMS);
+}
+
+void AtomicFile::take_name(FunctionRef<int(const char*)> create) {
+  static std::atomic<unsigned> serial{0};
+  while (temporary_.empty()) {
+    auto name = target_.parent_path() / concat(".numkiln-", getpid(), "-", serial++, ".tmp");
+    if (create(name.c_str()) >= 0) {
+      temporary_ = std::move(name);
+    } else if (errno != EEXIST) {
+      fail(errno);
+    }
+  }
 }
 
 AtomicFile::~AtomicFile() {
@@ -54,19 +75,29 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    check_interrupt();
+    const ssize_t written =
+        ::write(descriptor_, bytes.data(), std::min<std::size_t>(bytes.size(), 16 * kMiB));
     if (written < 0 && errno != EINTR) fail(errno);
     if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
   }
 }
 
-void AtomicFile::commit() {
+void AtomicFile::sync() const {
   // EINVAL: the file system has nothing to sync.
   if (fsync(descriptor_) != 0 && errno != EINVAL) fail(errno);
+}
+
+void AtomicFile::commit() {
+  sync();
   commit_unsynced();
 }
 
 void AtomicFile::commit_unsynced() {
+  take_name([&](const char* name) {
+    return linkat(AT_FDCWD, concat(kOpenFiles, descriptor_).c_str(), AT_FDCWD, name,
+                  AT_SYMLINK_FOLLOW);
+  });
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();

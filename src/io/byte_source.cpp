@@ -10,7 +10,9 @@
 #include <system_error>
 #include <utility>
 
+#include "core/arithmetic.hpp"
 #include "core/host_memory.hpp"
+#include "core/interrupt.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
 #include "io/gzip.hpp"
@@ -71,7 +73,9 @@ void ByteSource::read(void* destination, std::int64_t bytes, std::string_view wh
     return;
   }
   while (bytes > 0) {
-    const ssize_t count = ::read(descriptor_, next, static_cast<std::size_t>(bytes));
+    check_interrupt();
+    const ssize_t count =
+        ::read(descriptor_, next, static_cast<std::size_t>(std::min(bytes, 16 * kMiB)));
     if (count == 0) fail("the file was cut off while it was being read");
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail(std::generic_category().message(errno));

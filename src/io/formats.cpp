@@ -137,6 +137,7 @@ void write_together(std::span<const Outgoing> files) {
   for (const auto& [path, contents] : files) {
     const Format& format = format_of(path, Action::kWrite);
     write_contents(format, contents, outputs.emplace_back(path));
+    outputs.back().finish();
   }
   for (Output& output : outputs) output.commit();
 }

@@ -30,10 +30,10 @@ void Output::append(std::string_view bytes) {
   write(bytes);
 }
 
-void Output::commit() {
+void Output::finish() {
   write(pending_);
   if (gzip_) gzip_->finish();
-  file_.commit();
+  file_.sync();
 }
 
 void Output::write(std::string_view bytes) { gzip_ ? gzip_->write(bytes) : file_.write(bytes); }

@@ -32,7 +32,9 @@ class Output {
     const auto bytes = little_endian_bytes(value);
     append({bytes.data(), bytes.size()});
   }
-  void commit();
+  /// After this, a full disk can no longer stop `commit`.
+  void finish();
+  void commit() { file_.commit_unsynced(); }
 
  private:
   void write(std::string_view bytes);

@@ -168,12 +168,15 @@ void Searcher::run(const runtime::Errand& errand, Search search, double from, do
   const Int64 total = request.end;
   if (total == 0 || request.k == 0) return errand.report(to);
   Int64 step = total;
+  const Workload work{points_.space, 1, static_cast<double>(points_.largest_cloud),
+                      static_cast<double>(total),
+                      static_cast<double>(std::min(request.k, points_.largest_cloud))};
+  const auto seconds = [&] {
+    return search_seconds(work, method(), errand.worker().device().kind());
+  };
+  errand.expect(seconds);
   if (errand.is_observed()) {
-    const Workload work{points_.space, 1, static_cast<double>(points_.largest_cloud),
-                        static_cast<double>(total),
-                        static_cast<double>(std::min(request.k, points_.largest_cloud))};
-    const double parts =
-        search_seconds(work, method(), errand.worker().device().kind()) / kPartSeconds;
+    const double parts = seconds() / kPartSeconds;
     step = std::max(static_cast<Int64>(work.queries / std::max(parts, 1.0)), kLeastPartQueries);
   }
   for (; request.first < total; request.first = request.end) {

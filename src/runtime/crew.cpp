@@ -10,6 +10,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/cuts.hpp"
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 #include "runtime/context.hpp"
@@ -61,7 +62,12 @@ class Board {
   /// The share done when that has changed, or nothing when `threads` have left.
   std::optional<double> await_news(std::size_t threads) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return left_ == threads || (has_news_ && !is_stopped_); });
+    const auto is_due = [&] { return left_ == threads || (has_news_ && !is_stopped_); };
+    while (!changed_.wait_for(lock, Interrupter::kLongestSleep, is_due)) {
+      lock.unlock();
+      check_interrupt();
+      lock.lock();
+    }
     if (left_ == threads) return std::nullopt;
     has_news_ = false;
     double share = 0;
@@ -88,8 +94,9 @@ class Board {
   std::exception_ptr error_;
 };
 
-void serve(Board& board, int member, Device device, bool is_observed,
+void serve(Board& board, int member, Device device, bool is_observed, Interrupter* interrupter,
            FunctionRef<void(const Crew::Task&)> work) noexcept {
+  const Interrupter::Scope scope(interrupter);
   const auto place = static_cast<std::size_t>(member);
   for (std::int64_t index = board.take(place); index >= 0; index = board.take(place)) {
     double reported = 0;
@@ -175,16 +182,19 @@ void Crew::run(const std::vector<std::int64_t>& counts, FunctionRef<void(const T
       for (int member = 0; member < size(); ++member) {
         const std::int64_t count = counts[static_cast<std::size_t>(member)];
         for (int queue = 0; queue < std::min<std::int64_t>(queues(member), count); ++queue) {
-          threads.emplace_back(serve, std::ref(board), member, device(member), is_observed, work);
+          threads.emplace_back(serve, std::ref(board), member, device(member), is_observed,
+                               Interrupter::current(), work);
         }
       }
-      while (const auto share = is_observed ? board.await_news(threads.size()) : std::nullopt) {
-        if (*share < 1) report(*share);
+      while (const auto share = board.await_news(threads.size())) {
+        check_interrupt();
+        if (is_observed && *share < 1) report(*share);
       }
     } catch (...) {
       board.fail(-1, 0);
     }
   }
+  check_interrupt();
   board.rethrow();
   if (is_observed) report(1);
 }

@@ -1,5 +1,6 @@
 #include "runtime/errand.hpp"
 
+#include "core/interrupt.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
 #include "core/views.hpp"
@@ -104,10 +105,17 @@ void* Errand::add_write_only_result(DType dtype, const Shape& shape) {
   return deliveries_.back().from.mutable_data();
 }
 
+void Errand::expect(FunctionRef<double()> seconds) const {
+  constexpr double kLongSeconds = 0.3;
+  is_paced_ = remote_ && remote_->device() != Device::cpu() && Interrupter::current() != nullptr &&
+              seconds() > kLongSeconds;
+}
+
 void Errand::report(double share) const {
   if (!is_observed()) return;
   worker().wait();
-  if (!execution_.progress(share)) throw CancelledError(concat(name_, ": cancelled"));
+  if (execution_.progress && !execution_.progress(share))
+    throw CancelledError(concat(name_, ": cancelled"));
 }
 
 std::vector<Array> Errand::finish() {

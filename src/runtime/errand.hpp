@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/function_ref.hpp"
 #include "numkiln/execution.hpp"
 #include "runtime/cpu/context.hpp"
 #include "runtime/cuda/context.hpp"
@@ -44,7 +45,10 @@ class Errand {
   /// The same for a result that kernels write once and never read. It may be on the host.
   void* add_write_only_result(DType dtype, const Shape& shape);
 
-  [[nodiscard]] bool is_observed() const { return execution_.progress != nullptr; }
+  [[nodiscard]] bool is_observed() const { return execution_.progress != nullptr || is_paced_; }
+  /// Work that takes long on a GPU, and is awaited anyway, then counts as observed if the call can
+  /// be interrupted. What is queued cannot be taken back.
+  void expect(FunctionRef<double()> seconds) const;
   /// Tells the progress callback, if there is one, when the queued work is done. It may cancel.
   void report(double share) const;
 
@@ -67,6 +71,7 @@ class Errand {
   std::unique_ptr<Context> remote_;
   std::vector<Array> results_;
   std::vector<Delivery> deliveries_;
+  mutable bool is_paced_ = false;
 };
 
 /// For a stage of a call, from one share of it to another. Its results are the library's own.

@@ -7,7 +7,8 @@
 namespace numkiln::tiled {
 namespace {
 
-// Between two reports of progress: about 0.2 s.
+// Between two reports of progress.
+constexpr double kPartSeconds = 0.2;
 constexpr Int64 kPartProductsOfCore = 100'000;
 constexpr Int64 kPartProductsOfGpu = 100'000'000;
 
@@ -38,6 +39,8 @@ Plan survey_packed(const runtime::Errand& errand, const Matrix& a, const Matrix&
 void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, const Matrix& b,
              const Tiles& c, Progress progress) {
   const Int64 count = plan.outputs.count();
+  if (progress == Progress::kReported)
+    errand.expect([&] { return kPartSeconds * static_cast<double>(count_parts(errand, plan)); });
   const bool reports = progress == Progress::kReported && errand.is_observed();
   if (count == 0) return reports ? errand.report(1) : void();
   const Product product{

@@ -1,29 +1,11 @@
 // Cuts and corrupts files of each format.
 
-#include "io/file_test.hpp"
+#include "io/samples.hpp"
 
 namespace numkiln::testing {
 namespace {
 
 using Damage = FileTest;
-
-std::string ply_header(const std::string& format) {
-  return concat("ply\nformat ", format, " 1.0\nelement vertex 2\nproperty float x\n",
-                "property float y\nproperty float z\nelement face 1\n",
-                "property list uchar int corners\nend_header\n");
-}
-std::string binary_ply() {
-  return ply_header("binary_little_endian") + little(1.F, 2.F, 3.F, 4.F, 5.F, 6.F, '\2', 0, 1);
-}
-std::string text_ply() { return ply_header("ascii") + "1.5 2 3\n4 5 6\n2 0 1"; }
-std::string atoms() { return "2\nProperties=species:S:1:pos:R:3\nO 1.5 2 3\nH 4 5 6"; }
-std::string entries() {
-  return "%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 1.5\n3 3 2";
-}
-std::string columns() {
-  return "%%MatrixMarket matrix array complex hermitian\n2 2\n1 0\n2 3\n4 0";
-}
-std::string vectors() { return little(2, 1, 2, 2, 3, 4, 2, 5, 6); }
 
 TEST_F(Damage, AFileThatKnowsItsLengthIsRefusedWhenCutAnywhere) {
   const Faults files{{"a.ply", binary_ply()},
@@ -79,34 +61,6 @@ TEST_F(Damage, OneWrongByteNeverDropsARow) {
           }
         }
       }
-    }
-  }
-}
-
-TEST_F(Damage, RandomDamageGivesRowsOrAFileError) {
-  const Faults files{{"a.ply", binary_ply()},
-                     {"a.ply", text_ply()},
-                     {"a.xyz", atoms()},
-                     {"a.xyz", "// X Y Z I\n1 2 3 4\n5 6 7 8\n"},
-                     {"a.mtx", entries()},
-                     {"a.mtx", columns()},
-                     {"a.fvecs", vectors()},
-                     {"a.csv", "Title;;\n;x;y;z\n;\"1,5\";2;3\n;4;5;6 # note\n"},
-                     {"a.csv", utf16(u"a\tb\n1\t2\n", std::endian::big)},
-                     {"a.csv", gzipped("1,2\n3,4\n")}};
-  constexpr std::string_view kLetters = "0123456789,;. \t\n\r\"#-+ex:";
-  workloads::Random random(1);
-  for (int round = 0; round < 10000; ++round) {
-    auto [name, bytes] = files[round % files.size()];
-    for (auto edits = random.below(4); edits >= 0; --edits) {
-      const char letter = random.below(4) == 0 ? static_cast<char>(random.bits())
-                                               : kLetters[random.below(std::ssize(kLetters))];
-      bytes.replace(random.below(std::ssize(bytes)), random.below(3), random.below(3), letter);
-    }
-    try {
-      EXPECT_EQ(read_as(name, bytes).rank(), 2);
-    } catch (const FileError& error) {
-      EXPECT_THAT(error.what(), ::testing::HasSubstr(name));
     }
   }
 }

@@ -1,52 +1,11 @@
 #include <cstdint>
 
-#include "io/file_test.hpp"
+#include "io/samples.hpp"
 
 namespace numkiln::testing {
 namespace {
 
 using Las = FileTest;
-using U8 = std::uint8_t;
-using U16 = std::uint16_t;
-using U64 = std::uint64_t;
-
-bool is_one_of(int format, std::initializer_list<int> formats) {
-  return std::ranges::find(formats, format) != formats.end();
-}
-bool has_time(int format) { return !is_one_of(format, {0, 2}); }
-bool has_color(int format) { return is_one_of(format, {2, 3, 5, 7, 8, 10}); }
-bool has_infrared(int format) { return is_one_of(format, {8, 10}); }
-
-/// Return 2 of 3, class 9, withheld, at -30 degrees.
-std::string record(int format, int x) {
-  std::string bytes = little(x, -8, 3, U16{50000});
-  bytes += format < 6 ? little(U8{0b01'011'010}, U8{0b100'01001}, std::int8_t{-30}, U8{77})
-                      : little(U8{0x32}, U8{0b0110'0100}, U8{9}, U8{77}, std::int16_t{-5000});
-  bytes += little(U16{600});
-  if (has_time(format)) bytes += little(123456.75);
-  if (has_color(format)) bytes += little(U16{1000}, U16{2000}, U16{3000});
-  if (has_infrared(format)) bytes += little(U16{4000});
-  if (is_one_of(format, {4, 5, 9, 10})) bytes += std::string(29, 'w');
-  return bytes;
-}
-
-std::string with(std::string file, std::size_t offset, const std::string& bytes) {
-  return file.replace(offset, bytes.size(), bytes);
-}
-
-std::string las_file(int minor, int format, const std::string& extra_bytes = "") {
-  const std::string first = record(format, 1) + extra_bytes;
-  const int header_bytes = std::array{227, 227, 227, 235, 375}[minor];
-  std::string file = with(std::string(header_bytes, '\0') + "gap", 0, "LASF");
-  file = with(file, 24, little(U8{1}, static_cast<U8>(minor)));
-  file = with(file, 94,
-              little(static_cast<U16>(header_bytes), header_bytes + 3, 0, static_cast<U8>(format),
-                     static_cast<U16>(first.size()), format < 6 ? 2 : 0));
-  file = with(file, 131, little(0.125, 0.25, 0.5, 4e9, 10.0, -1.0));
-  if (minor == 4) file = with(file, 247, little(U64{2}));
-  return file + first + record(format, -2) + extra_bytes;
-}
-
 Array points() { return doubles({2, 3}, {4e9 + 0.125, 8, 0.5, 4e9 - 0.25, 8, 0.5}); }
 
 TEST_F(Las, EveryVersionAndFormatIsRead) {

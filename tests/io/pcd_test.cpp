@@ -1,33 +1,11 @@
 #include <cmath>
 
-#include "io/file_test.hpp"
+#include "io/samples.hpp"
 
 namespace numkiln::testing {
 namespace {
 
 using Pcd = FileTest;
-
-constexpr std::string_view kFields = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\n";
-
-std::string header(std::string_view fields, int points, std::string_view form) {
-  return concat("# .PCD v0.7\nVERSION 0.7\n", fields, "WIDTH 1\nHEIGHT ", points,
-                "\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS ", points, "\nDATA ", form, "\n");
-}
-
-std::string with_sizes(const std::string& packed, std::size_t bytes) {
-  return little(static_cast<std::uint32_t>(packed.size()), static_cast<std::uint32_t>(bytes)) +
-         packed;
-}
-
-/// LZF with no repeats.
-std::string compressed(const std::string& bytes) {
-  std::string packed;
-  for (std::size_t at = 0; at < bytes.size(); at += 32) {
-    const std::string run = bytes.substr(at, 32);
-    packed += static_cast<char>(run.size() - 1) + run;
-  }
-  return with_sizes(packed, bytes.size());
-}
 
 TEST_F(Pcd, EveryFormKeepsANanPointInItsPlace) {
   const std::string rows = little(1.5F, 2.F, 3.F, NAN, NAN, NAN, 4.F, 5.F, 6.F);
@@ -36,13 +14,14 @@ TEST_F(Pcd, EveryFormKeepsANanPointInItsPlace) {
   const Array expected = Array::empty(DType::kFloat32, {3, 3});
   std::ranges::copy(rows, static_cast<char*>(expected.mutable_data()));
   expect_same("a.pcd",
-              {header(kFields, 3, "ascii") + "1.5 2 3\nnan nan nan\n4 5 6\n",
+              {pcd_header(kPcdFields, 3, "ascii") + "1.5 2 3\nnan nan nan\n4 5 6\n",
                "\xEF\xBB\xBF"
                "COLUMNS x y z\r\nSIZE 4 4 4\r\nTYPE F F F\r\nPOINTS 3\r\nDATA ascii\r\n1,5 2 "
                "3\r\nNaN NaN NaN\r\n\r\n4\t5\t6",
-               header(kFields, 3, "binary") + rows, header(kFields, 3, "binary") + rows + page,
-               header(kFields, 3, "binary_compressed") + compressed(fields),
-               header(kFields, 3, "binary_compressed") + compressed(fields) + page},
+               pcd_header(kPcdFields, 3, "binary") + rows,
+               pcd_header(kPcdFields, 3, "binary") + rows + page,
+               pcd_header(kPcdFields, 3, "binary_compressed") + pcd_compressed(fields),
+               pcd_header(kPcdFields, 3, "binary_compressed") + pcd_compressed(fields) + page},
               expected);
 }
 
@@ -54,11 +33,11 @@ TEST_F(Pcd, FieldsMayHaveAnyTypeAndCountAndPaddingBetween) {
   const std::string times = little(kTime, std::uint64_t{7});
   const std::string rest = pair(-1, 2) + pair(3, 4) + little(0.5, 1.5);
   const std::vector<std::string> files{
-      header(kMixed, 2, "ascii") + concat(kTime, " 0 0 0 -1 2 0.5\n7 0 0 0 3 4.0 1.5\n"),
-      header(kMixed, 2, "binary") + little(kTime) + "..." + pair(-1, 2) +
+      pcd_header(kMixed, 2, "ascii") + concat(kTime, " 0 0 0 -1 2 0.5\n7 0 0 0 3 4.0 1.5\n"),
+      pcd_header(kMixed, 2, "binary") + little(kTime) + "..." + pair(-1, 2) +
           little(0.5, std::uint64_t{7}) + "..." + pair(3, 4) + little(1.5),
-      header(kMixed, 2, "binary_compressed") + compressed(times + rest),
-      header(kMixed, 2, "binary_compressed") + compressed(times + "......" + rest)};
+      pcd_header(kMixed, 2, "binary_compressed") + pcd_compressed(times + rest),
+      pcd_header(kMixed, 2, "binary_compressed") + pcd_compressed(times + "......" + rest)};
   expect_same("a.pcd", files, doubles({2, 3}, {0.5, 2, -1, 1.5, 4, 3}), {"x", "h_1", "h_0"});
   for (const std::string& bytes : files) {
     EXPECT_EQ(*read_as("a.pcd", bytes, {"t"}).data<std::uint64_t>(), kTime);
@@ -68,46 +47,47 @@ TEST_F(Pcd, FieldsMayHaveAnyTypeAndCountAndPaddingBetween) {
 TEST_F(Pcd, RepeatsMayOverlapAndBeLong) {
   // One float, then 8 and 108 bytes from 4 bytes back.
   const std::string packed = "\x03" + little(2.5F) + "\xC0\x03\xE0\x63\x03";
-  expect_same("a.pcd", {header(kFields, 10, "binary_compressed") + with_sizes(packed, 120)},
+  expect_same("a.pcd", {pcd_header(kPcdFields, 10, "binary_compressed") + with_sizes(packed, 120)},
               make_array(DType::kFloat32, {10, 3}, std::vector<Exact>(30, 2.5)));
 }
 
 TEST_F(Pcd, ACloudMayBeEmpty) {
   expect_same("a.pcd",
-              {header(kFields, 0, "ascii"), header(kFields, 0, "binary"),
-               header(kFields, 0, "binary_compressed") + compressed("")},
+              {pcd_header(kPcdFields, 0, "ascii"), pcd_header(kPcdFields, 0, "binary"),
+               pcd_header(kPcdFields, 0, "binary_compressed") + pcd_compressed("")},
               Array::empty(DType::kFloat32, {0, 3}));
 }
 
 TEST_F(Pcd, EachFaultIsNamed) {
   const std::string point = little(1.F, 2.F, 3.F);
-  const std::string one_packed = header(kFields, 1, "binary_compressed");
+  const std::string one_packed = pcd_header(kPcdFields, 1, "binary_compressed");
   expect_refused(
       "a.pcd",
       {{"ply\n", "line 1: 'ply' does not belong here"},
        {"FIELDS x y z\n", "cut off before the line DATA"},
        {"FIELDS x y z\nDATA ascii\n", "no line SIZE"},
-       {header("FIELDS x y z\nSIZE 4 4\nTYPE F F F\n", 1, "ascii"), "SIZE must have 3 values"},
-       {header("FIELDS x y z\nSIZE 4 4 2\nTYPE F F F\n", 1, "ascii"), "no type 'F' of size 2"},
-       {header(concat(kFields, "COUNT 1 1 99999999999\n"), 1, "ascii"), "more than 65536 numbers"},
-       {header("FIELDS a\nSIZE 4\nTYPE F\n", 1, "ascii"), "no field 'x': it has 'a'"},
-       {header(kFields, 1, "zip"), "DATA must be"},
-       {header(kFields, -1, "ascii"), "'-1' is no count"},
-       {concat(kFields, "WIDTH 2\nPOINTS 3\nDATA ascii\n"),
+       {pcd_header("FIELDS x y z\nSIZE 4 4\nTYPE F F F\n", 1, "ascii"), "SIZE must have 3 values"},
+       {pcd_header("FIELDS x y z\nSIZE 4 4 2\nTYPE F F F\n", 1, "ascii"), "no type 'F' of size 2"},
+       {pcd_header(concat(kPcdFields, "COUNT 1 1 99999999999\n"), 1, "ascii"),
+        "more than 65536 numbers"},
+       {pcd_header("FIELDS a\nSIZE 4\nTYPE F\n", 1, "ascii"), "no field 'x': it has 'a'"},
+       {pcd_header(kPcdFields, 1, "zip"), "DATA must be"},
+       {pcd_header(kPcdFields, -1, "ascii"), "'-1' is no count"},
+       {concat(kPcdFields, "WIDTH 2\nPOINTS 3\nDATA ascii\n"),
         "POINTS is 3, but WIDTH times HEIGHT is 2"},
-       {header(kFields, 2'000'000'000, "ascii") + "1 2 3\n",
+       {pcd_header(kPcdFields, 2'000'000'000, "ascii") + "1 2 3\n",
         "counts 2000000000 of 'point', but it holds 1"},
-       {header(kFields, 1, "ascii") + "1 2 3\n4 5 6\n", "more follows"},
-       {header(kFields, 2'000'000'000, "binary") + point, "but it holds 1"},
-       {header(kFields, 1, "binary") + point + point, "12 bytes follow"},
-       {one_packed + compressed(point + point), "unpacks to 24"},
-       {one_packed + compressed(point).substr(0, 15), "cut off"},
+       {pcd_header(kPcdFields, 1, "ascii") + "1 2 3\n4 5 6\n", "more follows"},
+       {pcd_header(kPcdFields, 2'000'000'000, "binary") + point, "but it holds 1"},
+       {pcd_header(kPcdFields, 1, "binary") + point + point, "12 bytes follow"},
+       {one_packed + pcd_compressed(point + point), "unpacks to 24"},
+       {one_packed + pcd_compressed(point).substr(0, 15), "cut off"},
        {one_packed + with_sizes("\xE0\x03\x05", 12), "damaged"},
        {one_packed + with_sizes("\x03"
                                 "abcd",
                                 12),
         "damaged"},
-       {header(kFields, 300'000'000, "binary_compressed") + with_sizes("abc", 3'600'000'000),
+       {pcd_header(kPcdFields, 300'000'000, "binary_compressed") + with_sizes("abc", 3'600'000'000),
         "damaged"}});
 }
 

@@ -1,12 +1,10 @@
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <thread>
 
-#include "linalg/reference.hpp"
 #include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cpu/thread_pool.hpp"
+#include "support/arrays.hpp"
 
 namespace numkiln::testing {
 namespace {
@@ -44,19 +42,6 @@ TEST_F(Threads, AnExceptionReachesTheCaller) {
   EXPECT_THAT([&] { cpu::run_tasks(100, task); }, fails_with<ArgumentError>("task 37"));
 }
 
-TEST_F(Threads, SeveralMayCallAtOnce) {
-  const auto systems = workloads::make_systems({DType::kFloat32, 5000, 6});
-  const Array expected = solve(systems.a, systems.b);
-  std::vector<std::jthread> callers;
-  callers.reserve(6);
-  for (int caller = 0; caller < 6; ++caller) {
-    callers.emplace_back([&] {
-      for (int round = 0; round < 10; ++round)
-        EXPECT_TRUE(identical(solve(systems.a, systems.b), expected));
-    });
-  }
-}
-
 TEST_F(Threads, CallsMayNestDeeperThanThePoolHasRoomFor) {
   cpu::set_thread_count(3);
   std::atomic<int> leaves = 0;
@@ -68,27 +53,6 @@ TEST_F(Threads, CallsMayNestDeeperThanThePoolHasRoomFor) {
   };
   descend(descend, 40);
   EXPECT_EQ(leaves, 42);
-}
-
-TEST_F(Threads, AChildThatIsForkedDuringACallCanSolve) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "the sanitizer's own allocator can hang in a forked child";
-#endif
-  const auto systems = workloads::make_systems({DType::kFloat32, 5000, 6});
-  const Array expected = solve(systems.a, systems.b);
-  const std::jthread busy([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) solve(systems.a, systems.b);
-  });
-  for (int round = 0; round < 30; ++round) {
-    const pid_t child = fork();
-    if (child == 0) {
-      alarm(60);
-      _exit(identical(solve(systems.a, systems.b), expected) ? 0 : 1);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    ASSERT_EQ(status, 0);
-  }
 }
 
 }  // namespace

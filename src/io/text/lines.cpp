@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "io/text/letters.hpp"
 
@@ -16,7 +17,7 @@ bool Lines::next() {
 }
 
 void Lines::next_of_length(std::size_t length) {
-  ++number_;
+  if (++number_ % 256 == 0) check_interrupt();
   text_ = rest_.substr(0, length);
   rest_.remove_prefix(length);
   if (rest_.starts_with('\0')) {

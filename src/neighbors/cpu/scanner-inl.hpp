@@ -13,6 +13,7 @@
 #include <numeric>
 #include <optional>
 
+#include "core/interrupt.hpp"
 #include "neighbors/cpu/in_place-inl.hpp"
 #include "neighbors/cpu/integer_filter-inl.hpp"
 #include "neighbors/cpu/lists-inl.hpp"
@@ -100,6 +101,7 @@ class Scanner {
     for_each_scattered(ceil_div(end - begin, stretch), [&](Int64 number) {
       const Int64 stop = std::min(begin + (number + 1) * stretch, end);
       for (Int64 first = begin + number * stretch; first < stop; first += tile_points_) {
+        check_interrupt();
         scan_tile(first, std::min(stop - first, tile_points_));
         scanned += tile_points_;
       }

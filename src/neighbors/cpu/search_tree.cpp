@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "neighbors/cpu/tree_layout.hpp"
 #include "runtime/cpu/context.hpp"
 #include "runtime/cpu/simd.hpp"
@@ -48,6 +49,7 @@ class Walker {
     for (Int64 run = request_.runs.range_of_row(begin); begin < end; ++run) {
       enter(request_.assignment(run, begin));
       for (const Int64 stop = std::min(end, request_.runs.start(run + 1)); begin < stop; ++begin) {
+        if (begin % 16 == 0) check_interrupt();
         if (request_.queries == nullptr) {
           search_for_point(run, begin);
         } else {

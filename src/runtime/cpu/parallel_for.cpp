@@ -16,6 +16,8 @@ namespace {
 
 /// More ranges than threads even out cores that are shared or slow.
 constexpr std::int64_t kRangesPerThread = 8;
+/// A grain takes some tens of microseconds, and a call can be interrupted between ranges.
+constexpr std::int64_t kMostGrainsOfRange = 1024;
 
 /// Sets the default floating-point environment, and puts the thread's own back afterwards.
 class DefaultArithmetic {
@@ -52,7 +54,8 @@ void parallel_for(std::int64_t count, std::int64_t grain, RangeBody body) {
   if (count == 0) return;
   const std::int64_t threads = thread_count();
   const std::int64_t ranges = threads == 1 ? 1 : threads * kRangesPerThread;
-  const std::int64_t length = round_up(ceil_div(count, ranges), grain);
+  const std::int64_t length =
+      std::min(ceil_div(ceil_div(count, ranges), grain), kMostGrainsOfRange) * grain;
   run_tasks(ceil_div(count, length), [&](std::int64_t range) {
     const DefaultArithmetic arithmetic;
     body(range * length, std::min((range + 1) * length, count));

@@ -1,6 +1,9 @@
 #include "runtime/cpu/thread_pool.hpp"
 
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +15,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/environment.hpp"
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 #include "runtime/cpu/processor.hpp"
@@ -24,27 +28,41 @@ constexpr int kMaxThreads = 4096;
 /// Waking a thread takes about this long, so one that may soon be needed watches for so long first.
 constexpr std::chrono::microseconds kWatch{100};
 
-/// Returns when `word` no longer holds `seen`.
-void watch_then_sleep(const std::atomic<int>& word, int seen) {
+/// False if `word` still holds `seen` after that time.
+bool watch(const std::atomic<int>& word, int seen) {
   const auto deadline = std::chrono::steady_clock::now() + kWatch;
   for (int looks = 1; word == seen; ++looks) {
-    if (std::chrono::steady_clock::now() > deadline) return word.wait(seen);
+    if (std::chrono::steady_clock::now() > deadline) return false;
     // The thread that is awaited may need this core.
     if (looks % 64 == 0) std::this_thread::yield();
   }
+  return true;
 }
+
+/// std::atomic's own wait has no time limit. It may return early.
+void sleep_briefly_while(std::atomic<int>& word, int seen) {
+  const timespec limit{0, std::chrono::nanoseconds(Interrupter::kLongestSleep).count()};
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, &limit);
+}
+
+void wake(std::atomic<int>& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }
 
 /// The tasks of one call. It lives on the caller's stack.
 struct Batch {
   FunctionRef<void(std::int64_t)> task;
   std::int64_t count;
+  Interrupter* interrupter = Interrupter::current();
   std::atomic<std::int64_t> next{0};
   std::atomic_flag failed{};
   std::exception_ptr error{};
 
   void work() noexcept {
+    const Interrupter::Scope scope(interrupter);
     try {
-      for (std::int64_t index = next++; index < count; index = next++) task(index);
+      for (std::int64_t index = next++; index < count; index = next++) {
+        check_interrupt();
+        task(index);
+      }
     } catch (...) {
       next = count;
       if (!failed.test_and_set()) error = std::current_exception();
@@ -60,12 +78,19 @@ struct alignas(kCacheLine) Offer {
     if (batch == nullptr || helper >= helpers) return;
     ++inside;
     if (Batch* const found = batch) found->work();
-    if (--inside == 0) inside.notify_all();
+    if (--inside == 0 && is_sleeping) wake(inside);
   }
 
   void withdraw() {
     batch = nullptr;
-    for (int seen = inside; seen != 0; seen = inside) watch_then_sleep(inside, seen);
+    for (int seen = inside; seen != 0; seen = inside) {
+      if (watch(inside, seen)) continue;
+      // Only the caller can find out for the helpers.
+      is_interrupted();
+      is_sleeping = true;
+      sleep_briefly_while(inside, seen);
+      is_sleeping = false;
+    }
     is_taken = false;
   }
 
@@ -73,6 +98,7 @@ struct alignas(kCacheLine) Offer {
   std::atomic<Batch*> batch{nullptr};
   std::atomic<int> helpers{0};
   std::atomic<int> inside{0};
+  std::atomic<bool> is_sleeping{false};
 };
 
 /// Never destroyed: its threads sleep until the process ends.
@@ -108,7 +134,7 @@ class Pool {
     while (true) {
       const int seen = arrivals_;
       for (Offer& offer : offers_) offer.help(helper);
-      watch_then_sleep(arrivals_, seen);
+      if (!watch(arrivals_, seen)) arrivals_.wait(seen);
     }
   }
 

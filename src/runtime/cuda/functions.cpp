@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "runtime/aside.hpp"
 #include "runtime/cuda/api.hpp"
 #include "runtime/cuda/compiler.hpp"
 #include "runtime/cuda/runtime.hpp"
@@ -32,7 +33,7 @@ CUfunction load(const Source& source, std::string_view entry, int index) {
   const Compilation compilation = prepare(source, gpu.capability);
   const std::string cubin = runtime::KernelCache::for_user().get(
       cache_key(compilation, concat(gpu.name, ", driver ", driver_version)),
-      [&] { return compile(compilation).cubin; });
+      [&] { return runtime::make_aside([compilation] { return compile(compilation).cubin; }); });
 
   CUmodule module = nullptr;
   check(driver().load_module(&module, cubin.data()), "load a kernel");

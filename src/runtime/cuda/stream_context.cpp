@@ -10,6 +10,7 @@
 #include "core/arithmetic.hpp"
 #include "core/buffer.hpp"
 #include "core/function_ref.hpp"
+#include "core/interrupt.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
 #include "core/views.hpp"
@@ -266,6 +267,7 @@ class StreamContext : public Context {
   }
 
   void enqueue(CUfunction function, const Grid& grid, void** parameters) {
+    check_interrupt();
     check(driver().launch(function, static_cast<unsigned>(grid.blocks), 1, 1,
                           static_cast<unsigned>(grid.threads), 1, 1,
                           static_cast<unsigned>(grid.shared_bytes), stream_, parameters, nullptr),

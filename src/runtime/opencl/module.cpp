@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "runtime/aside.hpp"
 #include "runtime/opencl/inventory.hpp"
 #include "runtime/opencl/queue.hpp"
 
@@ -87,14 +88,16 @@ Module Module::from_source(Device device, std::string_view source, const std::st
   if (!properties_of(device).has_compiler) {
     throw DeviceError(concat(device, " has no compiler, so it takes only a binary"));
   }
-  const auto held = lock_for_build(device);
-  const char* text = source.data();
-  const std::size_t size = source.size();
-  cl_int status = CL_SUCCESS;
-  auto handles = std::make_shared<Handles>();
-  handles->program.reset(api().program_from_source(queue.context(), 1, &text, &size, &status));
-  check(status, "create a program");
-  return {device, std::move(handles), options};
+  return runtime::make_aside([&queue, device, source = std::string(source), options] {
+    const auto held = lock_for_build(device);
+    const char* text = source.data();
+    const std::size_t size = source.size();
+    cl_int status = CL_SUCCESS;
+    auto handles = std::make_shared<Handles>();
+    handles->program.reset(api().program_from_source(queue.context(), 1, &text, &size, &status));
+    check(status, "create a program");
+    return Module(device, std::move(handles), options);
+  });
 }
 
 Module Module::from_binary(Device device, std::string_view binary, const std::string& options) {
@@ -140,14 +143,18 @@ Module::Module(Device device, std::shared_ptr<Handles> handles, const std::strin
 }
 
 std::string Module::binary() const {
-  const auto held = Queue::of(device_).lock();
-  cl_program program = handles_->program.get();
-  std::string bytes(query<std::size_t>(api().program_info, program, CL_PROGRAM_BINARY_SIZES), '\0');
-  char* destination = bytes.data();
-  check(api().program_info(program, CL_PROGRAM_BINARIES, sizeof destination,
-                           static_cast<void*>(&destination), nullptr),
-        "read a program's binary");
-  return bytes;
+  // PoCL compiles only now.
+  return runtime::make_aside([device = device_, handles = handles_] {
+    const auto held = Queue::of(device).lock();
+    cl_program program = handles->program.get();
+    std::string bytes(query<std::size_t>(api().program_info, program, CL_PROGRAM_BINARY_SIZES),
+                      '\0');
+    char* destination = bytes.data();
+    check(api().program_info(program, CL_PROGRAM_BINARIES, sizeof destination,
+                             static_cast<void*>(&destination), nullptr),
+          "read a program's binary");
+    return bytes;
+  });
 }
 
 void Module::launch(std::size_t kernel, std::span<const Argument> arguments, const Shape& global,

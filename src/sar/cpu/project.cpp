@@ -6,6 +6,7 @@
 #include <complex>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "runtime/cpu/simd.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 #include "sar/backends.hpp"
@@ -148,6 +149,7 @@ void project_with(const Plan& plan, const Projection& work, int band_height, std
     }
   }
   for (int first = 0; first < work.count; first += kBatch) {
+    check_interrupt();
     kByDegree[plan.resolution.degree - 1](
         plan, Batch(work, plan.legs, first),
         static_cast<const float*>(work.tables) + first * table_pitch(plan.resolution), patches);

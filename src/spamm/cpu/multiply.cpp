@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "runtime/cpu/context.hpp"
 #include "runtime/cpu/simd.hpp"
 #include "runtime/cpu/thread_pool.hpp"
@@ -43,6 +44,7 @@ class Task {
       }
     }
     for (std::size_t depth = 0; depth + 1 < schedule_.depths.size(); ++depth) {
+      check_interrupt();
       multiply_depth(schedule_.depths[depth], schedule_.depths[depth + 1]);
     }
     for (std::size_t output = 0; output < outputs_.size(); ++output) {

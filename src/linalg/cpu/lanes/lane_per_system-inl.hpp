@@ -11,6 +11,7 @@
 
 #include <algorithm>
 
+#include "core/interrupt.hpp"
 #include "linalg/cpu/lanes/cholesky-inl.hpp"
 #include "linalg/cpu/lanes/factor-inl.hpp"
 #include "linalg/cpu/lanes/fill-inl.hpp"
@@ -45,6 +46,7 @@ class LanePerSystem {
                             systems_.a.batch_strides[0] == 0 &&
                             systems_.pivots.batch_strides[0] == 0;
     for (int first = begin_; first < end_; first += work_.systems()) {
+      check_interrupt();
       work_.take(first, end_);
       const int next = first + work_.systems();
       aim(work_.prefetcher, systems_.a, systems_.order, next);

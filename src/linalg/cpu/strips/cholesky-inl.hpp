@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "core/interrupt.hpp"
 #include "linalg/cpu/strips/update-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -86,6 +87,7 @@ HWY_NOINLINE void factor_by_cholesky(Strips<N> a, Ahead ahead) {
   // Two strips of four real columns are too few sums to hide the latency of a multiply-add.
   constexpr int kHeight = kWidth == 4 && !N::kComplex ? 3 : kTileHeight<N, kWidth>;
   for_each_block<kWidth>(0, a.columns, [&]<int Width>(int column) HWY_ATTR {
+    if (column >= 256) check_interrupt();
     typename N::Real inverses[Width];
     const int top = column / N::kLanes;
     LowerTile<N, 1, Width>(a, top, column).factor(inverses);

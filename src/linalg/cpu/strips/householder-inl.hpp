@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "linalg/cpu/strips/deferred-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -36,6 +37,7 @@ class Householder {
     trailing_.start(a);
     auto least = N::all(static_cast<Real>(least_share)).re;
     for (int k = 0; k < a.columns; ++k) {
+      check_interrupt();
       pivots[k] = trailing_.raise_longest(k);
       const auto squared_norm = trailing_.finish_column(k);
       if (k == 0) least = hn::Mul(least, squared_norm);

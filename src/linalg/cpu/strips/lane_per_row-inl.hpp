@@ -11,6 +11,7 @@
 
 #include <algorithm>
 
+#include "core/interrupt.hpp"
 #include "linalg/cpu/kernels.hpp"
 #include "linalg/cpu/strips/factors-inl.hpp"
 
@@ -33,12 +34,14 @@ class LanePerRow {
 
   void run() {
     for (int system = begin_; system < end_; ++system) {
+      check_interrupt();
       const int own = own_order(systems_, system);
       order_ = std::max(own, 0);
       rows_ = systems_.rows == systems_.order ? order_ : systems_.rows;
       const int info = own_info(factors_.take(system, rows_, order_), own);
       report(problem_, system, info);
       for (Int64 first = 0; first < systems_.right_hand_sides; first += block_) {
+        check_interrupt();
         solve_block(system, first, info == 0);
       }
       if (task_.finds_determinant) factors_.store_determinant(system);

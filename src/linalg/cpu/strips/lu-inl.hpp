@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "core/interrupt.hpp"
 #include "linalg/cpu/strips/update-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -85,6 +86,7 @@ HWY_NOINLINE void update_strips(Strips<N> a, int steps, int column, int end) {
 template <class N>
 void factor_by_lu(Strips<N> a, int* pivots, Ahead ahead) {
   for (int first = 0; first < a.columns; first += kPanelColumns) {
+    check_interrupt();
     const int end = std::min(first + kPanelColumns, a.columns);
     const int done = std::min(first, a.rows);
     for (int k = 0; k < done; ++k) exchange_rows(a, k, pivots[k], first, end);

@@ -1,0 +1,57 @@
+#include "strain/jobs.hpp"
+
+#include "core/views.hpp"
+#include "sar/scenes.hpp"
+#include "workloads/decay.hpp"
+#include "workloads/linear_systems.hpp"
+#include "workloads/random.hpp"
+
+namespace numkiln::testing {
+
+std::vector<Job> every_job(Device device) {
+  workloads::Random random(1);
+  const auto uniform = [&](const Shape& shape) {
+    return workloads::uniform_array(DType::kFloat32, shape, 0, 1, random);
+  };
+  const Execution on{.device = device};
+  const auto small = workloads::make_systems({DType::kFloat32, 5000, 6});
+  const auto large = workloads::make_systems({DType::kFloat64, 4, 100});
+  const Array points = uniform({4000, 3});
+  const Array vectors = uniform({1000, 40});
+  const Array signal = uniform({100, 1000});
+  const Array band =
+      workloads::decaying_matrix(DType::kFloat32, {300, 300}, workloads::Decay::kBanded, 5, random);
+  const Array overlap = exponential_decay({200, 200}, {.v = 0.2});
+  const Collection collection = noisy({});
+  const NeighborIndex index(points, {.execution = on});
+  return {
+      {"solve", [=] { return solve(small.a, small.b, {.execution = on}); }},
+      {"inv", [=] { return inv(large.a, {.execution = on}); }},
+      {"lstsq", [=] { return lstsq(small.a, small.b, {.execution = on}); }},
+      {"evaluate", [=] { return evaluate("sin(x) * x", {{"x", signal}}, {.execution = on}); }},
+      {"norm", [=] { return norm(signal, {.execution = on}); }},
+      {"tree", [=] { return knn(points, {.k = 4, .execution = on}).indices; }},
+      {"scan", [=] { return knn(vectors, {.k = 4, .execution = on}).indices; }},
+      {"within", [=] { return index.within(points, {.radius = 0.05}).indices; }},
+      {"spamm",
+       [=] { return spamm(band, band, {.tolerance = 1e-3, .execution = on}).c.value_or(Array()); }},
+      {"inverse_sqrt",
+       [=] { return inverse_sqrt(overlap, {.tolerance = 1e-4, .execution = on}).z; }},
+      {"fft", [=] { return fft(signal, {.execution = on}); }},
+      {"backproject",
+       [=] {
+         return image_of(collection, even_grid(64, 64, 0.2), Device::cpu(), {.execution = on});
+       }},
+      {"two devices", [=] {
+         return solve(small.a, small.b, {.execution = {.device = std::vector{device, device}}});
+       }}};
+}
+
+std::vector<Array> results_of(const std::vector<Job>& jobs) {
+  std::vector<Array> results;
+  results.reserve(jobs.size());
+  for (const Job& job : jobs) results.push_back(job.run());
+  return results;
+}
+
+}  // namespace numkiln::testing
