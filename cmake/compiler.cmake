@@ -18,3 +18,12 @@ if(NUMKILN_SANITIZE)
     -fsanitize=${NUMKILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_link_options(numkiln_settings INTERFACE -fsanitize=${NUMKILN_SANITIZE})
 endif()
+
+# Hidden visibility alone would leave the standard library's templates exported.
+function(numkiln_export_only target)
+  list(JOIN ARGN "; " patterns)
+  set(script "${CMAKE_CURRENT_BINARY_DIR}/${target}.map")
+  file(CONFIGURE OUTPUT "${script}" CONTENT "{ global: ${patterns}; local: *; };\n")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
+endfunction()

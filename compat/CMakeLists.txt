@@ -23,13 +23,11 @@ endfunction()
 
 numkiln_add_interface(gputool gputool/memory.cpp gputool/operations.cpp)
 target_link_libraries(numkiln_gputool PRIVATE numkiln)
-target_link_options(numkiln_gputool PRIVATE LINKER:--exclude-libs,ALL)
+numkiln_export_only(numkiln_gputool [A-Z]* check* malloc* print* shared_*)
 set_target_properties(numkiln_gputool PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 # Arrays of pointers are not in the public interface, so this one holds the kernels itself.
 numkiln_add_interface(magma
   magma/batched.cpp magma/environment.cpp magma/errors.cpp magma/memory.cpp magma/queue.cpp)
 target_link_libraries(numkiln_magma PRIVATE numkiln_private ${CMAKE_DL_LIBS})
-set(exports "${CMAKE_CURRENT_SOURCE_DIR}/magma/exports.map")
-target_link_options(numkiln_magma PRIVATE "LINKER:--version-script=${exports}")
-set_target_properties(numkiln_magma PROPERTIES LINK_DEPENDS "${exports}")
+numkiln_export_only(numkiln_magma magma_*)

@@ -30,11 +30,15 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/triplets.cpp)
 target_include_directories(_core PRIVATE .)
 target_link_libraries(_core PRIVATE numkiln_private Python::NumPy)
-target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+numkiln_export_only(_core PyInit__core)
 
 if(SKBUILD)
   set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS _core LIBRARY DESTINATION numkiln)
+  install(TARGETS numkiln_command RUNTIME DESTINATION numkiln/bin)
+  if(NUMKILN_HAS_MPI)
+    install(TARGETS numkiln_mpi LIBRARY DESTINATION numkiln/bin)
+  endif()
   return()
 endif()
 

@@ -243,7 +243,8 @@ endif()
 add_library(numkiln SHARED $<TARGET_OBJECTS:numkiln_private>)
 add_library(numkiln::numkiln ALIAS numkiln)
 target_link_libraries(numkiln PRIVATE numkiln_private)
-target_link_options(numkiln PRIVATE LINKER:--exclude-libs,ALL)
+# The namespace, with the type information and the virtual tables of its classes.
+numkiln_export_only(numkiln _ZN7numkiln* _ZNK7numkiln* _ZT?N7numkiln*)
 target_compile_features(numkiln PUBLIC cxx_std_20)
 target_include_directories(numkiln PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"

@@ -21,7 +21,5 @@ target_include_directories(numkiln_c PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(numkiln_c PRIVATE numkiln_private)
-set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-target_link_options(numkiln_c PRIVATE "LINKER:--version-script=${exports}")
-set_target_properties(numkiln_c PROPERTIES
-  EXPORT_NAME c LINK_DEPENDS "${exports}" SOVERSION 1)
+numkiln_export_only(numkiln_c numkiln_*)
+set_target_properties(numkiln_c PROPERTIES EXPORT_NAME c SOVERSION 1)

@@ -14,6 +14,8 @@ namespace numkiln {
 
 using namespace neighbors;
 
+constexpr std::string_view kName = "NeighborIndex";
+
 class NeighborIndex::State {
  public:
   State(const Array& points, const NeighborIndexOptions& options)
@@ -66,8 +68,6 @@ class NeighborIndex::State {
   }
 
  private:
-  static constexpr std::string_view kName = "NeighborIndex";
-
   /// An index is made for many queries.
   [[nodiscard]] Workload expected_work() const {
     constexpr double kQueriesPerPoint = 4;

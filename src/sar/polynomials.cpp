@@ -9,7 +9,7 @@ namespace {
 constexpr int kSize = 2 * Basis::kPowers;
 using Polynomial = std::array<double, kSize>;
 
-std::array<Polynomial, kSize> chebyshev_polynomials() {
+constexpr std::array<Polynomial, kSize> chebyshev_polynomials() {
   std::array<Polynomial, kSize> all{{{1}, {0, 1}}};
   for (int n = 2; n < kSize; ++n) {
     for (int m = 0; m <= n; ++m) all[n][m] = (m > 0 ? 2 * all[n - 1][m - 1] : 0) - all[n - 2][m];
@@ -20,7 +20,7 @@ std::array<Polynomial, kSize> chebyshev_polynomials() {
 }  // namespace
 
 Basis basis_for(int degree) {
-  static const auto kChebyshev = chebyshev_polynomials();
+  static constexpr auto kChebyshev = chebyshev_polynomials();
   Basis basis{};
   double factorial = 1;
   // Each term (i w t)^power / power! of the exponential, in s = 2 t, loses its higher polynomials.

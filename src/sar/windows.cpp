@@ -35,9 +35,9 @@ std::array<double, kLevelSidelobes> taylor_coefficients() {
 
 /// `place` runs from -1/2 to 1/2.
 double taylor_at(double place) {
-  static const auto kCoefficients = taylor_coefficients();
+  const auto coefficients = taylor_coefficients();
   double sum = 0;
-  for (int m = 0; m < kLevelSidelobes; ++m) sum += kCoefficients[m] * std::cos(kTau * m * place);
+  for (int m = 0; m < kLevelSidelobes; ++m) sum += coefficients[m] * std::cos(kTau * m * place);
   return sum;
 }
 
