@@ -27,6 +27,7 @@ from . import (
 )
 from .machine import Machine
 from .report import Section, publish
+from .summary import draw_summary
 
 SECTIONS: dict[str, Callable[[Machine], Section | None]] = {
     "solve-gpu": linalg_gpu.measure,
@@ -42,6 +43,8 @@ SECTIONS: dict[str, Callable[[Machine], Section | None]] = {
     "neighbors-gpu": neighbors_gpu.measure,
     "neighbors-auto": neighbors_host.measure_whole_machine,
     "neighbors-cpu": neighbors_host.measure_one_core,
+    "neighbors-sweep-gpu": neighbors_gpu.measure_sweep,
+    "neighbors-sweep-cpu": neighbors_host.measure_sweep,
     "neighbors-threads": neighbors_host.measure_threads,
     "spamm-gpu": spamm_gpu.measure,
     "spamm-error": spamm_gpu.measure_against_error,
@@ -88,6 +91,7 @@ def main() -> None:
                 options.save.write_text(json.dumps(results))
     if not options.save:
         publish(results, ROOT / "docs/performance.md")
+        draw_summary(ROOT / "docs/performance.md")
 
 
 if __name__ == "__main__":

@@ -73,6 +73,19 @@ def uniform(
     return Case(label, rows[:points], rows[points:] if queries else None, k)
 
 
+def sweep(machine: Machine, queries: int, points: int) -> list[Case]:
+    """Over the dimension, and then over k."""
+    dimensions = (2, 4, 7, 12, 17, 33, 64, 129, 384, 1024)
+    return [
+        *(uniform(machine, dimension, queries, points, 10) for dimension in dimensions),
+        *(
+            uniform(machine, dimension, queries, points, k)
+            for dimension in (3, 64)
+            for k in (33, 100, 300, 1000)
+        ),
+    ]
+
+
 def lidar() -> list[Case]:
     """The scan itself, and a million points of copies: side by side, and all in one place."""
     path = DATA / "points/lidar_source.ply"

@@ -6,7 +6,7 @@ from typing import Any
 import numkiln as nk
 
 from .machine import Machine, optional_module
-from .neighbor_cases import MILLION, Case, lidar, uniform
+from .neighbor_cases import MILLION, Case, lidar, sweep, uniform
 from .report import Section, format_time, table
 from .timing import median_seconds
 
@@ -46,7 +46,7 @@ def measure_case(torch: Any, case: Case) -> list[str]:
 
 
 def measure(machine: Machine) -> Section | None:
-    if (gpu := machine.gpu) is None or (torch := machine.torch) is None:
+    if machine.torch is None:
         return None
     cases = [
         uniform(machine, 3, 2**10, 2**20),
@@ -66,6 +66,17 @@ def measure(machine: Machine) -> Section | None:
     if tiled := lidar()[1:2]:
         rows = tiled[0].points
         cases.append(Case("1,024 in the tiled LiDAR scan", rows, rows[::977] + 0.01, 1))
+    return report(machine, cases)
+
+
+def measure_sweep(machine: Machine) -> Section | None:
+    return report(machine, sweep(machine, 4000, 200_000)) if machine.torch else None
+
+
+def report(machine: Machine, cases: list[Case]) -> Section | None:
+    if (gpu := machine.gpu) is None:
+        return None
+    torch = machine.torch
     header = ["Queries in points x dimension", "numkiln, ms", "Peer", "Peer, ms", "Ratio"]
     body = table(header, [measure_case(torch, case) for case in cases])
     return {"text": f"{gpu.name}. PyTorch {torch.__version__}.\n\n{body}", "chart": None}

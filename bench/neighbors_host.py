@@ -13,7 +13,7 @@ import numkiln as nk
 from numkiln import _core
 
 from .machine import Machine, limited_to, optional_module
-from .neighbor_cases import MILLION, SHAPES, Case, lidar, uniform
+from .neighbor_cases import MILLION, SHAPES, Case, lidar, sweep, uniform
 from .neighbors_gpu import by_products
 from .report import Section, format_time, table
 from .timing import median_seconds, medians_in_turn
@@ -107,6 +107,14 @@ def ours_on(case: Case, device: str | None) -> Search:
 def measure_one_core(machine: Machine) -> Section:
     cases = [uniform(machine, *shape) for shape in SHAPES]
     cases += [*lidar()[:2], uniform(machine, 3, None, MILLION, 16)]
+    return on_one_core(machine, cases)
+
+
+def measure_sweep(machine: Machine) -> Section:
+    return on_one_core(machine, sweep(machine, 500, 30_000))
+
+
+def on_one_core(machine: Machine, cases: list[Case]) -> Section:
     with limited_to(1):
         timings = {
             case.label: time_all(case, ours_on(case, None), cpu_peers(machine, case, 1), True)

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 
 class Axes(TypedDict, total=False):
@@ -31,8 +31,15 @@ def format_time(seconds: float) -> str:
     return f"{seconds * 1e3:,.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}"
 
 
-def draw(chart: Chart, path: Path) -> None:
+def save(figure: Any, path: Path) -> None:
     import matplotlib
+
+    # The same results then give the same file.
+    with matplotlib.rc_context({"svg.hashsalt": "numkiln", "svg.fonttype": "none"}):
+        figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
+def draw(chart: Chart, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7.5, 3.6), layout="constrained")
@@ -54,9 +61,7 @@ def draw(chart: Chart, path: Path) -> None:
     axes.minorticks_off()
     axes.grid(alpha=0.3)
     axes.legend(ncols=4)
-    # The same results then give the same file.
-    with matplotlib.rc_context({"svg.hashsalt": "numkiln", "svg.fonttype": "none"}):
-        figure.savefig(path, metadata={"Date": None, "Creator": None})
+    save(figure, path)
 
 
 def publish(results: dict[str, Section], page: Path) -> None:

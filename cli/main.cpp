@@ -95,7 +95,7 @@ void add_knn(CLI::App& app, KnnFlags& flags) {
   command.footer("Without --output, each line has a query, a neighbour and their distance.");
   command
       .add_option("points", flags.points,
-                  "As .ply, .las, .xyz, .csv, .fvecs, .bvecs, .ivecs or .npy")
+                  "As .ply, .pcd, .bin, .las, .xyz, .csv, .fvecs, .bvecs, .ivecs or .npy")
       ->required();
   CLI::Option* const queries =
       command.add_option("queries", flags.queries, "Without them, each point gets the others");

@@ -15,18 +15,20 @@ from ._types import AnyArray
 def read(path: str | os.PathLike[str], *, fields: Sequence[str | int] | None = None) -> Any:
     """Reads a NumPy array, or Triplets from a Matrix Market file in coordinate form.
 
-    The name's ending gives the format: `.npy`, `.ply`, `.las`, `.xyz`, `.extxyz`, `.csv`, `.tsv`,
-    `.txt`, `.fvecs`, `.bvecs`, `.ivecs` or `.mtx`, each also with `.gz`. A file that is damaged or
-    ambiguous raises FileError.
+    The name's ending gives the format: `.npy`, `.ply`, `.pcd`, `.bin` (KITTI), `.las`, `.xyz`,
+    `.extxyz`, `.csv`, `.tsv`, `.txt`, `.fvecs`, `.bvecs`, `.ivecs` or `.mtx`, each also with `.gz`.
+    A file that is damaged or ambiguous raises FileError.
 
-    `fields` lists the columns to read from a PLY, LAS or text file, by name or, in a text table, by
+    `fields` lists the columns to read from a file of points or text, by name or, in a table, by
     position from 0. The default is x, y and z, or every column of a table without them.
     """
     return _core.read(path, [] if fields is None else _spell(fields))
 
 
 def write(path: str | os.PathLike[str], array: AnyArray) -> None:
-    """Writes an array from any device, in a format of `read` but `.las` and `.extxyz`.
+    """Writes an array from any device, in a format of `read`.
+
+    `.pcd`, `.bin`, `.las` and `.extxyz` are only read.
 
     A `.png` takes uint8 of shape (height, width) or (height, width, 3).
 
