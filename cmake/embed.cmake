@@ -2,11 +2,13 @@
 set(entries "")
 foreach(name IN LISTS FILES)
   file(READ "${ROOT}/${name}" text)
-  string(APPEND entries "    {\"${name}\", R\"embedded(${text})embedded\"},\n")
+  string(APPEND entries "    {\"${name}\", R\"embedded(${text})embedded\"sv},\n")
 endforeach()
 file(WRITE "${OUTPUT}" "#include \"runtime/kernel_sources.hpp\"
 
 namespace numkiln::runtime {
+
+using namespace std::string_view_literals;
 
 constexpr SourceFile kFiles[] = {
 ${entries}};

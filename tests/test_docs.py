@@ -122,7 +122,8 @@ def test_cmake(code, prefix, tmp_path, monkeypatch):
     ((target, library),) = re.findall(r"\((\w+) PRIVATE numkiln::(\w+)", code)
     source = ROOT / "examples" / f"{library.replace('numkiln', 'solve')}.cpp"
     Path("CMakeLists.txt").write_text(
-        f"cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\nadd_executable({target} {source})\n{code}"
+        "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\n"
+        f"add_executable({target} {source})\n{code}"
     )
     build = "cmake -G Ninja -B build -DCMAKE_PREFIX_PATH=$HOME/.local >&2; cmake --build build >&2"
     assert run_in_shell(f"{build}; build/{target}", prefix)

@@ -127,7 +127,7 @@ def test_add_subdirectory(run, packed, tmp_path):
         add_executable(solve {library.name}/examples/solve.cpp)
         target_link_libraries(solve PRIVATE numkiln::numkiln)
     """)
-    settings = "-DCMAKE_BUILD_TYPE=Release", f"-D{QUICK_FLAGS}", "-DNUMKILN_CUDA=OFF"
+    settings = "-DCMAKE_BUILD_TYPE=Release", f"-D{QUICK_FLAGS}"
     run("cmake", "-G", "Ninja", "-S", tmp_path, "-B", library / "build", *settings)
     run("cmake", "--build", library / "build")
     assert run(library / "build/solve") == SOLUTIONS
