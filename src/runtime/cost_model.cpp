@@ -28,6 +28,8 @@ std::atomic<bool> ends_after_one_call{false};
 // A part between two reports of progress: about 0.1 s of one core.
 constexpr double kObservedPartFlops = 2e9;
 constexpr double kObservedPartBytes = 256.0 * kMiB;
+// About as long on a GPU, where a part cannot be interrupted. Only shared inputs reach it.
+constexpr double kStagedPartFlops = 5e11;
 // Fewer items than this would leave most cores, or most of a GPU, idle.
 constexpr double kMinObservedItems = 256;
 
@@ -77,7 +79,10 @@ std::int64_t items_per_part(const Cost& cost, bool staged, bool observed) {
     limit = std::max(std::min(kObservedPartFlops / flops, kObservedPartBytes / bytes),
                      kMinObservedItems);
   }
-  if (staged) limit = std::min(limit, static_cast<double>(staged_part_bytes()) / bytes);
+  if (staged) {
+    limit = std::min({limit, static_cast<double>(staged_part_bytes()) / bytes,
+                      std::max(kStagedPartFlops / flops, kMinObservedItems)});
+  }
   return std::max<std::int64_t>(static_cast<std::int64_t>(limit), 1);
 }
 

@@ -25,7 +25,8 @@ result = subprocess.run(words + both, capture_output=True, text=True)
 assert result.returncode == 1 and "No space left" in result.stderr, result
 assert not list(disk.iterdir())
 with open(disk / "printed", "w") as printed:
-    assert subprocess.run(words, stdout=printed).returncode == 1
+    status = subprocess.run(words, stdout=printed).returncode
+assert status == 1, (status, (disk / "printed").stat().st_size)
 
 os.environ["NUMKILN_CACHE_DIR"] = str(disk / "cache")
 assert nk.evaluate("x * 3 + 1", {"x": np.float32([2])}, device=device).tolist() == [7]

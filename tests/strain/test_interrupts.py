@@ -74,12 +74,16 @@ def test_a_long_call(name):
     assert nk.solve([[2]], [6]).tolist() == [3]
 
 
-def test_long_calls_on_a_gpu(gpu):
-    points = uniform(4 * 10**6, 128)
-    search = bound(nk.knn, points, k=8, method="scan", device=gpu)
-    solve = bound(nk.slogdet, repeated(10**7, 256, 256), device=gpu)
-    for call in (search, solve, radar(10**9, gpu, pulses=200_000)):
-        assert seconds_to_return(call, after=4) < 1
+LONG_CALLS_ON_A_GPU = {
+    "scan": lambda: bound(nk.knn, uniform(4 * 10**6, 128), k=8, method="scan", device="cuda"),
+    "systems": lambda: bound(nk.slogdet, repeated(10**7, 256, 256), device="cuda"),
+    "image": lambda: radar(10**9, "cuda", pulses=200_000),
+}
+
+
+@pytest.mark.parametrize("name", LONG_CALLS_ON_A_GPU)
+def test_a_long_call_on_a_gpu(gpu, name):
+    assert seconds_to_return(LONG_CALLS_ON_A_GPU[name](), after=4) < 1
     assert nk.solve([[2]], [6], device=gpu).tolist() == [3]
 
 
