@@ -3,7 +3,7 @@ target_sources(numkiln_tests PRIVATE parsers.cpp parsers_test.cpp)
 # It needs clang. Only the parsers are compiled again, with the sanitizers, and are linked first.
 get_target_property(parsers numkiln_private SOURCES)
 list(FILTER parsers INCLUDE REGEX "(^|/)(core|io|expression)/|saved_program|execution|memory_limit")
-list(FILTER parsers EXCLUDE REGEX "/cpu/(steps|vector_math)")
+list(FILTER parsers EXCLUDE REGEX "/cpu/(steps|vector_math)|version")
 list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/src/" REGEX "^[^/]")
 add_executable(numkiln_fuzzer EXCLUDE_FROM_ALL
   fuzzer.cpp parsers.cpp ../support/arrays.cpp ../support/files.cpp ${parsers})
