@@ -55,6 +55,11 @@ TEST_P(NeighborCases, ManyCopiesOfOnePoint) {
   EXPECT_THAT(std::span(found).subspan(1), Each(0));
 }
 
+TEST_P(NeighborCases, KeysThatAllOverflowAreATie) {
+  expect_indices({DType::kFloat32, 1, counting_to(100), {{1e30}}}, device(), 1, {0});
+  expect_indices({DType::kFloat64, 1, counting_to(100), {{1e200}}}, device(), 1, {0});
+}
+
 TEST_P(NeighborCases, InvalidPointsAreNobodysNeighboursAndHaveNone) {
   Scene scene{DType::kFloat32, 1, counting_to(100), {{41.2}}};
   scene.points.resize(200, kNan);

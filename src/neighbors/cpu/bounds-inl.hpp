@@ -39,7 +39,7 @@ HWY_INLINE Number least_of(const void* numbers, Int64 count) {
   for (int at = kLanes<Number>; at < count; at += kLanes<Number>) {
     least = hn::Min(least, hn::LoadU(d, first + at));
   }
-  return hn::GetLane(hn::MinOfLanes(d, least));
+  return hn::GetLane(least_of_lanes(least));
 }
 
 /// Leaves out what lies at infinity, which is no point.
@@ -52,7 +52,7 @@ HWY_INLINE T greatest_of(const T* numbers, Int64 count) {
     greatest =
         hn::IfThenElse(hn::Eq(next, hn::Set(d, kInfinity<T>)), greatest, hn::Max(greatest, next));
   }
-  return hn::GetLane(hn::MaxOfLanes(d, greatest));
+  return hn::GetLane(greatest_of_lanes(greatest));
 }
 
 /// The boxes of one node. A child that is absent is empty, and holds nobody.

@@ -54,6 +54,26 @@ HWY_INLINE V fused(V left, V right, V sum) {
 #endif
 }
 
+/// In every lane. Highway's portable MinOfLanes turns an infinity into the largest finite number.
+template <class V>
+HWY_INLINE V least_of_lanes(V values) {
+#if HWY_TARGET == HWY_EMU128
+  return hn::Set(hn::DFromV<V>(),
+                 *std::min_element(values.raw, values.raw + hn::Lanes(hn::DFromV<V>())));
+#else
+  return hn::MinOfLanes(hn::DFromV<V>(), values);
+#endif
+}
+
+template <class V>
+HWY_INLINE V greatest_of_lanes(V values) {
+#if HWY_TARGET == HWY_EMU128
+  return hn::Neg(least_of_lanes(hn::Neg(values)));
+#else
+  return hn::MaxOfLanes(hn::DFromV<V>(), values);
+#endif
+}
+
 template <class Real, Norm TheNorm, bool Periodic>
 struct Keys {
   using T = Real;

@@ -86,7 +86,7 @@ class Nearest {
     }
     V least = keys[0];
     for (int v = 1; v < Vectors; ++v) least = hn::Min(least, keys[v]);
-    least = hn::MinOfLanes(d, least);
+    least = least_of_lanes(least);
     auto id = hn::Set(di, kNobody);
     for (int v = 0; v < Vectors; ++v) {
       id = hn::IfThenElse(hn::RebindMask(di, hn::Eq(keys[v], least)), hn::Min(id, ids(v)), id);
@@ -183,7 +183,7 @@ class Nearest {
     hn::StoreU(hn::Set(di, kNobody), di, ids_ + count_);
     auto key = hn::Set(d, kInfinity<T>);
     for (Int64 at = 0; at < count_; at += kLanes<T>) key = hn::Min(key, hn::LoadU(d, keys_ + at));
-    key = hn::MinOfLanes(d, key);
+    key = least_of_lanes(key);
     auto id = hn::Set(di, kNobody);
     for (Int64 at = 0; at < count_; at += kLanes<T>) {
       const auto ties = hn::RebindMask(di, hn::Eq(hn::LoadU(d, keys_ + at), key));

@@ -73,7 +73,7 @@ HWY_INLINE T key_at(const T* keys, int count, int place) {
     const auto key = hn::LoadU(d, keys + first);
     largest = hn::IfThenElse(hn::RebindMask(d, early), hn::Max(largest, key), largest);
   }
-  return hn::GetLane(hn::MaxOfLanes(d, largest));
+  return hn::GetLane(greatest_of_lanes(largest));
 }
 
 }  // namespace numkiln::neighbors::HWY_NAMESPACE

@@ -180,7 +180,7 @@ class Scanner {
     T low = -kInfinity<T>;
     // An empty list first takes a few that fill it, and so need not look at most of the others.
     if (const Int64 needed = list.needed_to_fill(); needed > 0 && needed <= kLanes<T>) {
-      T enough = needed == 1 ? hn::GetLane(hn::MinOfLanes(d, hn::Load(d, least)))
+      T enough = needed == 1 ? hn::GetLane(least_of_lanes(hn::Load(d, least)))
                              : key_at(least, kLanes<T>, static_cast<int>(needed - 1));
       if constexpr (kFilters<AnyFilter>) enough = filter.with_room(query, enough);
       sweep<kFilters<AnyFilter>>(query, list, scores, low, std::min(enough, high));

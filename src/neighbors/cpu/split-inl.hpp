@@ -75,7 +75,7 @@ class Splitter {
         low = hn::Min(low, hn::LoadU(d, points[axis] + at));
         high = hn::Max(high, hn::LoadU(d, points[axis] + at));
       }
-      const T extent = hn::GetLane(hn::MaxOfLanes(d, high)) - hn::GetLane(hn::MinOfLanes(d, low));
+      const T extent = hn::GetLane(greatest_of_lanes(high)) - hn::GetLane(least_of_lanes(low));
       longest = extent > length ? axis : longest;
       length = std::max(extent, length);
     }
