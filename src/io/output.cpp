@@ -31,9 +31,16 @@ void Output::append(std::string_view bytes) {
 }
 
 void Output::finish() {
+  if (is_finished_) return;
   write(pending_);
   if (gzip_) gzip_->finish();
   file_.sync();
+  is_finished_ = true;
+}
+
+void Output::commit() {
+  finish();
+  file_.commit_unsynced();
 }
 
 void Output::write(std::string_view bytes) { gzip_ ? gzip_->write(bytes) : file_.write(bytes); }

@@ -34,7 +34,8 @@ class Output {
   }
   /// After this, a full disk can no longer stop `commit`.
   void finish();
-  void commit() { file_.commit_unsynced(); }
+  /// Finishes too.
+  void commit();
 
  private:
   void write(std::string_view bytes);
@@ -42,6 +43,7 @@ class Output {
   AtomicFile file_;
   std::optional<GzipWriter> gzip_;
   std::string pending_;
+  bool is_finished_ = false;
 };
 
 /// Whether T holds `value` without rounding.

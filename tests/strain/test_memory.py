@@ -10,6 +10,9 @@ import numkiln as nk
 from bench.growth import in_new_process, kilobytes
 from bench.jobs import JOBS
 
+# Below the 32 bytes that malloc gives at least, and above one huge page in 100,000 calls.
+LEAST_LEAK = 24
+
 
 def growth_over(calls, call):
     """In bytes for each call, after the pools have filled."""
@@ -23,11 +26,10 @@ def growth_over(calls, call):
     return 1024 * (kilobytes("VmRSS") - before) / calls
 
 
-# The least that malloc gives is 32 bytes.
 @pytest.mark.parametrize("name", JOBS)
 def test_many_calls_leave_nothing_behind(name, device):
     is_slow = device != "cpu" and name in ("within", "spamm", "density_matrix", "backproject")
-    assert growth_over(5_000 if is_slow else 100_000, JOBS[name](100, device)) < 16
+    assert growth_over(5_000 if is_slow else 100_000, JOBS[name](100, device)) < LEAST_LEAK
 
 
 def test_many_failures_and_new_formulas_leave_nothing_behind(tmp_path):
@@ -40,7 +42,7 @@ def test_many_failures_and_new_formulas_leave_nothing_behind(tmp_path):
             with contextlib.suppress(nk.Error):
                 fail()
 
-    assert growth_over(100_000, call) < 16
+    assert growth_over(100_000, call) < LEAST_LEAK
 
 
 @pytest.mark.parametrize("name", JOBS)
