@@ -43,7 +43,7 @@ Array read_kitti(ByteSource& source, const Names& fields) {
   const Columns columns = find_properties(points, fields, source);
   const std::string_view bytes = source.read_rest();
   require_plausible(bytes, source);
-  return gather(columns_in(bytes.data(), points, columns), points.count, std::endian::little,
+  return gather(columns_in(bytes.begin(), points, columns), points.count, std::endian::little,
                 source);
 }
 

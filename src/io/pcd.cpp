@@ -35,7 +35,7 @@ Array read_binary(std::string_view body, const Element& points, const Columns& c
   const std::int64_t found = std::ssize(body) / points.record_bytes();
   if (found < points.count) source.fail(points.cut_off_at(found));
   require_only_padding(body.substr(points.count * points.record_bytes()), source);
-  return gather(columns_in(body.data(), points, columns), points.count, std::endian::little,
+  return gather(columns_in(body.begin(), points, columns), points.count, std::endian::little,
                 source);
 }
 
@@ -63,8 +63,8 @@ Array read_compressed(std::string_view body, const PcdHeader& header, const Colu
   constexpr std::size_t kSizesBytes = 8;
   const Element& points = header.points;
   if (body.size() < kSizesBytes) source.fail("the file is cut off before its compressed data");
-  const std::int64_t packed_bytes = load<std::uint32_t>(body.data());
-  const std::int64_t bytes = load<std::uint32_t>(body.data() + kSizesBytes / 2);
+  const std::int64_t packed_bytes = load<std::uint32_t>(body.begin());
+  const std::int64_t bytes = load<std::uint32_t>(body.begin() + kSizesBytes / 2);
   body.remove_prefix(kSizesBytes);
   if (packed_bytes > std::ssize(body)) {
     source.fail(concat("the file is cut off: its compressed data takes ", packed_bytes,

@@ -36,7 +36,7 @@ void run_aside(std::function<void()> work) {
   try {
     std::thread([task]() mutable {
       (*task)();
-      task.reset();
+      task = nullptr;
       --running;
     }).detach();
   } catch (const std::system_error&) {

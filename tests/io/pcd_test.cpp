@@ -15,9 +15,9 @@ TEST_F(Pcd, EveryFormKeepsANanPointInItsPlace) {
   std::ranges::copy(rows, static_cast<char*>(expected.mutable_data()));
   expect_same("a.pcd",
               {pcd_header(kPcdFields, 3, "ascii") + "1.5 2 3\nnan nan nan\n4 5 6\n",
-               "\xEF\xBB\xBF"
-               "COLUMNS x y z\r\nSIZE 4 4 4\r\nTYPE F F F\r\nPOINTS 3\r\nDATA ascii\r\n1,5 2 "
-               "3\r\nNaN NaN NaN\r\n\r\n4\t5\t6",
+               std::string("\xEF\xBB\xBF") +
+                   "COLUMNS x y z\r\nSIZE 4 4 4\r\nTYPE F F F\r\nPOINTS 3\r\nDATA ascii\r\n1,5 2 "
+                   "3\r\nNaN NaN NaN\r\n\r\n4\t5\t6",
                pcd_header(kPcdFields, 3, "binary") + rows,
                pcd_header(kPcdFields, 3, "binary") + rows + page,
                pcd_header(kPcdFields, 3, "binary_compressed") + pcd_compressed(fields),

@@ -16,13 +16,13 @@ constexpr bool kReplacesMalloc = true;
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" void* __libc_malloc(std::size_t bytes);
 
-extern "C" __attribute__((visibility("default"))) void* malloc(std::size_t bytes) noexcept {
+extern "C" __attribute__((visibility("default"))) void* malloc(std::size_t size) noexcept {
   constexpr std::size_t kSmall = 256;
   if (is_counting.load(std::memory_order_relaxed)) {
     const std::int64_t left = successes_left--;
-    if (left == 0 || (left < 0 && bytes > kSmall)) return nullptr;
+    if (left == 0 || (left < 0 && size > kSmall)) return nullptr;
   }
-  return __libc_malloc(bytes);
+  return __libc_malloc(size);
 }
 #else
 constexpr bool kReplacesMalloc = false;
