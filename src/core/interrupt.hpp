@@ -1,7 +1,7 @@
 #pragma once
 
-// Ends a call from outside, as Ctrl-C does in Python. Unlike a progress callback, this changes
-// nothing in how the work is cut up or queued: long loops only look at a flag.
+// Ends a call from outside, as Ctrl-C does in Python. Unlike a progress callback, this does not
+// make a short call wait for the GPU: long loops only look at a flag.
 
 #include <atomic>
 #include <chrono>
@@ -46,7 +46,7 @@ class Interrupter {
   std::atomic<bool> has_interrupted_{false};
 };
 
-/// Whether this thread's call is to end. It takes a few nanoseconds.
+/// Whether this thread's call is to end.
 bool is_interrupted();
 
 /// Throws CancelledError if so. Work that can last calls it at least every tenth of a second.

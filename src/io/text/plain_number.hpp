@@ -32,7 +32,7 @@ template <class Real>
   at += has_mark ? 1 : 0;
   const std::ptrdiff_t decimals = has_mark ? take_digits() : 0;
 
-  // Both sides of the division are then exact, so it rounds once. It takes half the library's time.
+  // Both sides of the division are then exact, so it rounds once.
   if (leading > 0 && leading + decimals <= kMostDigits && decimals < std::ssize(kPowers) &&
       whole >> std::numeric_limits<Real>::digits == 0 && (at == end || !is_letter(*at))) {
     const Real size = static_cast<Real>(static_cast<std::int64_t>(whole)) / kPowers[decimals];
