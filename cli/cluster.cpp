@@ -6,6 +6,7 @@
 #include <iostream>
 #include <thread>
 
+#include "cli/results.hpp"
 #include "cli/values.hpp"
 #include "core/cuts.hpp"
 #include "core/environment.hpp"
@@ -66,7 +67,7 @@ void run_on_ranks(const std::function<void(const mpi::Communicator&)>& work) {
         is_wrong_call = true;
         throw;
       }
-      if (!std::cout.flush()) throw FileError("cannot write to standard output");
+      finish_printing();
     });
   } catch (const std::exception& error) {
     // Before MPI ends, since mpirun stops every rank when one has failed.

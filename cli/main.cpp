@@ -6,6 +6,7 @@
 #include "cli/cluster.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
+#include "cli/results.hpp"
 #include "cli/values.hpp"
 #include "core/text.hpp"
 #include "neighbors/names.hpp"
@@ -203,7 +204,7 @@ int run(int count, char** arguments) {
     std::cerr << app.help();
     return kWrongCall;
   }
-  if (!std::cout.flush()) throw FileError("cannot write to standard output");
+  finish_printing();
   return 0;
 }
 

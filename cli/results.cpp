@@ -1,6 +1,7 @@
 #include "cli/results.hpp"
 
 #include <chrono>
+#include <cstdio>
 #include <iostream>
 
 #include "cli/print_array.hpp"
@@ -8,6 +9,7 @@
 #include "cli/report.hpp"
 #include "core/text.hpp"
 #include "io/formats.hpp"
+#include "numkiln/error.hpp"
 #include "numkiln/io.hpp"
 
 namespace numkiln::cli {
@@ -45,6 +47,12 @@ void deliver(const ResultFlags& flags, const std::function<Array(const Execution
   if (!flags.output) return print_array(std::cout, result);
   write(*flags.output, result);
   report_written(flags, result, seconds);
+}
+
+void finish_printing() {
+  // Under line buffering, only the C stream learns of a write that failed.
+  if (!std::cout.flush() || std::ferror(stdout) != 0)
+    throw FileError("cannot write to standard output");
 }
 
 }  // namespace numkiln::cli

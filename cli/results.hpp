@@ -33,4 +33,7 @@ void report_written(const ResultFlags& flags, const Array& result, double second
 /// Computes a result; then prints it, or writes it and reports.
 void deliver(const ResultFlags& flags, const std::function<Array(const Execution&)>& compute);
 
+/// Throws if anything that was printed has been lost.
+void finish_printing();
+
 }  // namespace numkiln::cli

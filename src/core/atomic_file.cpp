@@ -10,7 +10,6 @@
 #include <system_error>
 #include <utility>
 
-#include "core/arithmetic.hpp"
 #include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
@@ -76,8 +75,8 @@ AtomicFile::~AtomicFile() {
 void AtomicFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
     check_interrupt();
-    const ssize_t written =
-        ::write(descriptor_, bytes.data(), std::min<std::size_t>(bytes.size(), 16 * kMiB));
+    const ssize_t written = ::write(descriptor_, bytes.data(),
+                                    std::min<std::size_t>(bytes.size(), kFileBytesBetweenChecks));
     if (written < 0 && errno != EINTR) fail(errno);
     if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
   }

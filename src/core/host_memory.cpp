@@ -11,6 +11,7 @@
 #include <span>
 
 #include "core/arithmetic.hpp"
+#include "core/shapes.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 
@@ -98,6 +99,11 @@ class HostBuffer final : public detail::Buffer {
 
 std::int64_t host_memory_bytes() {
   return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+}
+
+bool fits_host_memory(DType dtype, const Shape& shape) {
+  const auto bytes = checked_bytes(dtype, shape);
+  return bytes && *bytes <= host_memory_bytes();
 }
 
 std::shared_ptr<detail::Buffer> allocate_host(std::int64_t bytes) {

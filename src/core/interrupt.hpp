@@ -7,6 +7,8 @@
 #include <chrono>
 #include <thread>
 
+#include "core/arithmetic.hpp"
+
 namespace numkiln {
 
 /// Watches over one call.
@@ -51,5 +53,8 @@ bool is_interrupted();
 
 /// Throws CancelledError if so. Work that can last calls it at least every tenth of a second.
 void check_interrupt();
+
+/// A disk reads or writes this much in that time.
+constexpr std::int64_t kFileBytesBetweenChecks = 16 * kMiB;
 
 }  // namespace numkiln

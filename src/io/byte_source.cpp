@@ -10,7 +10,6 @@
 #include <system_error>
 #include <utility>
 
-#include "core/arithmetic.hpp"
 #include "core/host_memory.hpp"
 #include "core/interrupt.hpp"
 #include "core/shapes.hpp"
@@ -74,8 +73,8 @@ void ByteSource::read(void* destination, std::int64_t bytes, std::string_view wh
   }
   while (bytes > 0) {
     check_interrupt();
-    const ssize_t count =
-        ::read(descriptor_, next, static_cast<std::size_t>(std::min(bytes, 16 * kMiB)));
+    const ssize_t count = ::read(
+        descriptor_, next, static_cast<std::size_t>(std::min(bytes, kFileBytesBetweenChecks)));
     if (count == 0) fail("the file was cut off while it was being read");
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail(std::generic_category().message(errno));
@@ -106,8 +105,7 @@ std::string_view ByteSource::replace_rest(std::string text) {
 }
 
 Array ByteSource::allocate(DType dtype, const Shape& shape) const {
-  const auto bytes = checked_bytes(dtype, shape);
-  if (!bytes || *bytes > host_memory_bytes()) {
+  if (!fits_host_memory(dtype, shape)) {
     fail(concat("an array of ", dtype, " with shape ", shape,
                 " is larger than this machine's memory"));
   }

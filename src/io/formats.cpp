@@ -94,8 +94,7 @@ const Format& format_of(const std::filesystem::path& path, Action action) {
 
 /// A few bytes of a sparse file can announce any shape.
 Array made_dense(const Triplets& triplets, const std::filesystem::path& path) {
-  const auto bytes = checked_bytes(triplets.values.dtype(), triplets.shape);
-  if (!bytes || *bytes > host_memory_bytes()) {
+  if (!fits_host_memory(triplets.values.dtype(), triplets.shape)) {
     throw FileError(concat("cannot read ", path.string(), " as a dense array: shape ",
                            triplets.shape, " is larger than this machine's memory"));
   }

@@ -16,10 +16,8 @@ namespace {
 /// PCL adds up to a page of zeros.
 void require_only_padding(std::string_view rest, const ByteSource& source) {
   constexpr std::int64_t kLargestPage = 64 * kKiB;
-  if (rest == "\n" || rest == "\r\n") return;
-  if (std::ssize(rest) <= kLargestPage && rest.find_first_not_of('\0') == std::string_view::npos)
-    return;
-  source.fail(concat(rest.size(), " bytes follow the points that its header counts"));
+  if (std::ssize(rest) > kLargestPage || rest.find_first_not_of('\0') != std::string_view::npos)
+    require_end(rest, source);
 }
 
 Array read_text(const Lines& header_end, const Element& points, const Columns& columns) {

@@ -64,10 +64,7 @@ class BinaryReader {
     return records;
   }
 
-  void finish() const {
-    if (rest_.empty() || rest_ == "\n" || rest_ == "\r\n") return;
-    source_.fail(concat(rest_.size(), " bytes follow the elements that its header counts"));
-  }
+  void finish() const { require_end(rest_, source_); }
 
  private:
   const char* take(std::int64_t bytes, const Element& element, std::int64_t index) {

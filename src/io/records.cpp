@@ -48,6 +48,11 @@ Columns find_properties(const Element& element, const Names& fields, const ByteS
   return columns;
 }
 
+void require_end(std::string_view rest, const ByteSource& source) {
+  if (rest.empty() || rest == "\n" || rest == "\r\n") return;
+  source.fail(concat(rest.size(), " bytes follow the records that its header counts"));
+}
+
 std::vector<StoredColumn> columns_in(const char* records, const Element& element,
                                      const Columns& columns) {
   std::vector<std::int64_t> offsets{0};

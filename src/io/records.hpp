@@ -43,6 +43,9 @@ struct StoredColumn {
 /// The properties that `fields` names, or x, y and z.
 Columns find_properties(const Element& element, const Names& fields, const ByteSource& source);
 
+/// Fails unless `rest`, which follows the last binary record, is at most the end of a line.
+void require_end(std::string_view rest, const ByteSource& source);
+
 /// Those of `columns`, in records that follow each other and lack their lists.
 std::vector<StoredColumn> columns_in(const char* records, const Element& element,
                                      const Columns& columns);

@@ -66,6 +66,11 @@ void merge_row(std::span<const Entry<T>> old, const List<T>& found, const Best::
   }
 }
 
+template <class T>
+T worst_of(const T* lists, Int64 k, Int64 row) {
+  return k > 0 ? lists[(row + 1) * k - 1] : 0;
+}
+
 }  // namespace
 
 Best Best::results_of(runtime::Errand& host, DType dtype, const Shape& shape) {
@@ -112,7 +117,7 @@ void Best::merge(const Neighbors& found, Placing placing, Int64 known) const {
 
 double Best::worst_key(Int64 row) const {
   return visit_real(lists_.distances.dtype(), [&]<class T>(T) -> double {
-    return k_ > 0 ? lists_.distances.data<T>()[(row + 1) * k_ - 1] : 0;
+    return worst_of(lists_.distances.data<T>(), k_, row);
   });
 }
 
@@ -120,7 +125,8 @@ Array Best::worst_keys(Int64 count, FunctionRef<Int64(Int64)> row_at) const {
   const Array keys = Array::empty(lists_.distances.dtype(), {count});
   visit_real(keys.dtype(), [&]<class T>(T) {
     T* const to = keys.mutable_data<T>();
-    for (Int64 at = 0; at < count; ++at) to[at] = static_cast<T>(worst_key(row_at(at)));
+    const T* const lists = lists_.distances.data<T>();
+    for (Int64 at = 0; at < count; ++at) to[at] = worst_of(lists, k_, row_at(at));
   });
   return keys;
 }

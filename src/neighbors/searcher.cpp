@@ -174,8 +174,8 @@ void Searcher::run(const runtime::Errand& errand, Search search, double from, do
   const auto seconds = [&] {
     return search_seconds(work, method(), errand.worker().device().kind());
   };
-  errand.expect(seconds);
-  if (errand.is_observed()) {
+  const bool in_parts = errand.wants_parts(seconds);
+  if (in_parts) {
     const double parts = seconds() / kPartSeconds;
     step = std::max(static_cast<Int64>(work.queries / std::max(parts, 1.0)), kLeastPartQueries);
   }
@@ -185,8 +185,8 @@ void Searcher::run(const runtime::Errand& errand, Search search, double from, do
       if (tree_) return search_tree(context, points_, *tree_, search);
       scan(context, points_, halves_, search);
     });
-    errand.report(from +
-                  (to - from) * static_cast<double>(request.end) / static_cast<double>(total));
+    const double done = static_cast<double>(request.end) / static_cast<double>(total);
+    if (in_parts) errand.end_part(from + (to - from) * done);
   }
 }
 

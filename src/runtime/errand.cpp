@@ -105,14 +105,14 @@ void* Errand::add_write_only_result(DType dtype, const Shape& shape) {
   return deliveries_.back().from.mutable_data();
 }
 
-void Errand::expect(FunctionRef<double()> seconds) const {
+bool Errand::wants_parts(FunctionRef<double()> seconds) const {
   constexpr double kLongSeconds = 0.3;
-  is_paced_ = remote_ && remote_->device() != Device::cpu() && Interrupter::current() != nullptr &&
-              seconds() > kLongSeconds;
+  if (execution_.progress) return true;
+  return remote_ && remote_->device() != Device::cpu() && Interrupter::current() != nullptr &&
+         seconds() > kLongSeconds;
 }
 
-void Errand::report(double share) const {
-  if (!is_observed()) return;
+void Errand::end_part(double share) const {
   worker().wait();
   if (execution_.progress && !execution_.progress(share))
     throw CancelledError(concat(name_, ": cancelled"));

@@ -45,12 +45,15 @@ class Errand {
   /// The same for a result that kernels write once and never read. It may be on the host.
   void* add_write_only_result(DType dtype, const Shape& shape);
 
-  [[nodiscard]] bool is_observed() const { return execution_.progress != nullptr || is_paced_; }
-  /// Work that takes long on a GPU, and is awaited anyway, then counts as observed if the call can
-  /// be interrupted. What is queued cannot be taken back.
-  void expect(FunctionRef<double()> seconds) const;
-  /// Tells the progress callback, if there is one, when the queued work is done. It may cancel.
-  void report(double share) const;
+  /// Whether work should go in parts, each ended by `end_part`: for a progress callback, or so that
+  /// a long wait for a GPU can be interrupted. What is queued cannot be taken back.
+  [[nodiscard]] bool wants_parts(FunctionRef<double()> seconds) const;
+  /// Waits for the queued work, and tells the progress callback, if there is one. It may cancel.
+  void end_part(double share) const;
+  /// The same, but without a callback it does not wait.
+  void report(double share) const {
+    if (execution_.progress) end_part(share);
+  }
 
   /// The results, at home, in the order in which they were added.
   std::vector<Array> finish();
@@ -71,7 +74,6 @@ class Errand {
   std::unique_ptr<Context> remote_;
   std::vector<Array> results_;
   std::vector<Delivery> deliveries_;
-  mutable bool is_paced_ = false;
 };
 
 /// For a stage of a call, from one share of it to another. Its results are the library's own.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "core/names.hpp"
 #include "sar/arguments.hpp"
@@ -16,12 +17,14 @@ constexpr std::array<std::string_view, 3> kNames{"hann", "hamming", "taylor"};
 constexpr int kLevelSidelobes = 4;
 constexpr double kSidelobeDecibels = 30;
 
-/// The cosine series whose pattern has its first zeros where Chebyshev's has them.
-std::array<double, kLevelSidelobes> taylor_coefficients() {
+using CosineSeries = std::array<double, kLevelSidelobes>;
+
+/// Its pattern has its first zeros where Chebyshev's has them, and it is 1 in the middle.
+CosineSeries taylor_series() {
   const double a = std::acosh(std::pow(10, kSidelobeDecibels / 20)) / std::numbers::pi;
   const auto unstretched_zero = [&](int n) { return a * a + (n - 0.5) * (n - 0.5); };
   const double stretch = kLevelSidelobes * kLevelSidelobes / unstretched_zero(kLevelSidelobes);
-  std::array<double, kLevelSidelobes> coefficients{1};
+  CosineSeries coefficients{1};
   for (int m = 1; m < kLevelSidelobes; ++m) {
     double product = m % 2 == 1 ? 1 : -1;
     for (int n = 1; n < kLevelSidelobes; ++n) {
@@ -30,14 +33,18 @@ std::array<double, kLevelSidelobes> taylor_coefficients() {
     }
     coefficients[m] = product;
   }
+  const double middle = std::reduce(coefficients.begin(), coefficients.end());
+  for (double& coefficient : coefficients) coefficient /= middle;
   return coefficients;
 }
 
+// Not a static of a function, whose guard a fork could leave locked.
+const CosineSeries kTaylorSeries = taylor_series();
+
 /// `place` runs from -1/2 to 1/2.
 double taylor_at(double place) {
-  const auto coefficients = taylor_coefficients();
   double sum = 0;
-  for (int m = 0; m < kLevelSidelobes; ++m) sum += coefficients[m] * std::cos(kTau * m * place);
+  for (int m = 0; m < kLevelSidelobes; ++m) sum += kTaylorSeries[m] * std::cos(kTau * m * place);
   return sum;
 }
 
@@ -53,7 +60,7 @@ double weight_of(Window window, std::int64_t index, std::int64_t count) {
   if (count == 1) return 1;
   const auto size = static_cast<double>(count);
   const double from_middle = static_cast<double>(index) - (size - 1) / 2;
-  if (window == Window::kTaylor) return taylor_at(from_middle / size) / taylor_at(0);
+  if (window == Window::kTaylor) return taylor_at(from_middle / size);
   const double swing = window == Window::kHann ? 0.5 : 0.46;
   return 1 - swing + swing * std::cos(kTau * from_middle / (size - 1));
 }

@@ -39,10 +39,11 @@ Plan survey_packed(const runtime::Errand& errand, const Matrix& a, const Matrix&
 void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, const Matrix& b,
              const Tiles& c, Progress progress) {
   const Int64 count = plan.outputs.count();
-  if (progress == Progress::kReported)
-    errand.expect([&] { return kPartSeconds * static_cast<double>(count_parts(errand, plan)); });
-  const bool reports = progress == Progress::kReported && errand.is_observed();
-  if (count == 0) return reports ? errand.report(1) : void();
+  const auto seconds = [&] {
+    return kPartSeconds * static_cast<double>(count_parts(errand, plan));
+  };
+  const bool in_parts = progress == Progress::kReported && errand.wants_parts(seconds);
+  if (count == 0) return in_parts ? errand.end_part(1) : void();
   const Product product{
       {a.operand(), b.operand(), c, plan.outputs.data(), count, plan.steps.data()},
       a.dtype(),
@@ -51,11 +52,11 @@ void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, c
       plan.report.threshold};
   const Multiplier multiply =
       errand.run([&](auto& context) { return prepare_product(context, product); });
-  const Int64 part = reports ? ceil_div(count, count_parts(errand, plan)) : count;
+  const Int64 part = in_parts ? ceil_div(count, count_parts(errand, plan)) : count;
   for (Int64 begin = 0; begin < count; begin += part) {
     const Int64 end = std::min(begin + part, count);
     multiply(begin, end);
-    if (reports) errand.report(static_cast<double>(end) / static_cast<double>(count));
+    if (in_parts) errand.end_part(static_cast<double>(end) / static_cast<double>(count));
   }
 }
 

@@ -24,9 +24,10 @@ both = ["--distances", disk / "small.npy", "-o", disk / "large.npy"]
 result = subprocess.run(words + both, capture_output=True, text=True)
 assert result.returncode == 1 and "No space left" in result.stderr, result
 assert not list(disk.iterdir())
-with open(disk / "printed", "w") as printed:
-    status = subprocess.run(words, stdout=printed).returncode
-assert status == 1, (status, (disk / "printed").stat().st_size)
+for buffering in ("0", "L", "4096"):
+    with open(disk / "printed", "w") as printed:
+        status = subprocess.run(["stdbuf", "-o", buffering, *words], stdout=printed).returncode
+    assert status == 1, buffering
 
 os.environ["NUMKILN_CACHE_DIR"] = str(disk / "cache")
 assert nk.evaluate("x * 3 + 1", {"x": np.float32([2])}, device=device).tolist() == [7]

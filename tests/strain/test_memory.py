@@ -1,6 +1,7 @@
 """Memory over many calls, and at ten times the size."""
 
 import contextlib
+import ctypes
 import gc
 
 import numpy as np
@@ -10,20 +11,38 @@ import numkiln as nk
 from bench.growth import in_new_process, kilobytes
 from bench.jobs import JOBS
 
-# Below the 32 bytes that malloc gives at least, and above one huge page in 100,000 calls.
-LEAST_LEAK = 24
+# Below the 16 bytes of Python's smallest object, and above one of its arenas in 100,000 calls.
+LEAST_LEAK = 12
+
+
+class MallocInfo(ctypes.Structure):
+    _fields_ = [
+        ("others", ctypes.c_size_t * 8),
+        ("free", ctypes.c_size_t),
+        ("top", ctypes.c_size_t),
+    ]
+
+
+def bytes_in_use():
+    """The resident size would not do: it jumps when the system gathers huge pages."""
+    gc.collect()
+    ask_malloc = ctypes.CFUNCTYPE(MallocInfo)(("mallinfo2", ctypes.CDLL(None)))
+    return 1024 * kilobytes("VmData") - ask_malloc().free
 
 
 def growth_over(calls, call):
     """In bytes for each call, after the pools have filled."""
     for _ in range(calls // 20):
         call()
-    gc.collect()
-    before = kilobytes("VmRSS")
+    before = bytes_in_use()
     for _ in range(calls):
         call()
-    gc.collect()
-    return 1024 * (kilobytes("VmRSS") - before) / calls
+    return (bytes_in_use() - before) / calls
+
+
+def test_the_smallest_leaks_would_be_seen():
+    malloc = ctypes.CDLL(None).malloc
+    assert growth_over(100_000, lambda: malloc(1)) > 2 * LEAST_LEAK
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -35,10 +54,12 @@ def test_many_calls_leave_nothing_behind(name, device):
 def test_many_failures_and_new_formulas_leave_nothing_behind(tmp_path):
     singular, x = np.zeros((2, 2)), np.ones(3)
     numbers = iter(range(10**9))
+    # Making a path again and again would make Python enlarge its table of names.
+    absent = tmp_path / "absent.npy"
 
     def call():
         nk.evaluate(f"x + {next(numbers)}", {"x": x})
-        for fail in (lambda: nk.inv(singular), lambda: nk.read(tmp_path / "absent.npy")):
+        for fail in (lambda: nk.inv(singular), lambda: nk.read(absent)):
             with contextlib.suppress(nk.Error):
                 fail()
 
