@@ -1,12 +1,13 @@
 """Matrices with decay. `xp` is NumPy, or PyTorch with its default device set."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .machine import Numbers
+from .report import format_time, table
 
 ORDER = 16_384
 BANDED, LATTICE = "banded", "3-D"
@@ -53,3 +54,16 @@ def require_within(error: float, bound: float, rounding: float) -> None:
     """`rounding` is that of a dense product."""
     if not error <= bound + 2 * rounding:
         raise AssertionError(f"an error of {error} exceeds {bound} plus twice {rounding}")
+
+
+def sweep_table(
+    types: Sequence[str], orders: Sequence[int], times: Callable[[str, int, float], Sequence[float]]
+) -> str:
+    """`times` gives numkiln's and the peer's seconds for a type, an order and a share kept."""
+    rows = []
+    for dtype in types:
+        for keep in (0.05, 0.25, 1):
+            pairs = (times(dtype, order, keep) for order in orders)
+            cells = [f"**{peer / ours:.1f}** {format_time(ours)}" for ours, peer in pairs]
+            rows.append([f"{keep:.0%}", dtype, *cells])
+    return table(["Kept", "Type", *(f"{order:,}" for order in orders)], rows)

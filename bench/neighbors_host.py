@@ -22,6 +22,7 @@ Search = Callable[[], Any]
 """Returns the indices."""
 
 CPU_PEERS = ["FAISS", "nanoflann", "pykdtree", "SciPy", "Plain loop"]
+PYKDTREE_DIMENSIONS = 127
 
 
 def cpu_peers(machine: Machine, case: Case, threads: int) -> dict[str, Search]:
@@ -44,7 +45,7 @@ def cpu_peers(machine: Machine, case: Case, threads: int) -> dict[str, Search]:
         peers["FAISS"] = lambda: faiss.knn(queries, points, k)[1]
     if hasattr(native, "nanoflann"):
         peers["nanoflann"] = lambda: call_native(native.nanoflann)
-    if pykdtree := optional_module("pykdtree.kdtree"):
+    if (pykdtree := optional_module("pykdtree.kdtree")) and points.shape[1] <= PYKDTREE_DIMENSIONS:
         peers["pykdtree"] = lambda: pykdtree.KDTree(points, leafsize=leaf).query(queries, k)[1]
     if spatial := optional_module("scipy.spatial"):
         tree = functools.partial(
@@ -78,7 +79,7 @@ def time_all(case: Case, ours: Search, peers: dict[str, Search], in_turn: bool) 
 
 
 def rows_and_mean(timings: dict[str, dict[str, float]], peers: list[str]) -> list[list[str]]:
-    """The first cases are the ten shapes."""
+    """The mean is of the first ten cases: the listed shapes, or a sweep's dimensions."""
     rows, ratios = [], []
     for label, seconds in timings.items():
         ratios.append(

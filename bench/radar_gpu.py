@@ -1,5 +1,6 @@
 """Backprojection of resident phase history on the GPU."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,6 +30,7 @@ extern "C" __global__ void backproject(
     int edge, double2* image) {
   const int column = blockIdx.x * blockDim.x + threadIdx.x;
   const int row = blockIdx.y * blockDim.y + threadIdx.y;
+  if (row >= edge || column >= edge) return;
   const double x = axis[column], y = axis[row], z = heights[row * edge + column];
   double2 sum{};
   for (int pulse = 0; pulse < pulses; ++pulse) {
@@ -72,7 +74,10 @@ CASES = [
     Case("20 m, 2 GHz, every 1 cm", Flight(20, 2e9), spacing=0.01),
     Case("80 dB", accuracy_db=80),
     Case("100 dB", accuracy_db=100),
-    Case("512 x 512 pixels, every 0.2 m", edge=512, spacing=0.2),
+    *(
+        Case(f"{edge:,} x {edge:,} pixels, every 0.2 m", edge=edge, spacing=0.2)
+        for edge in (1001, 512, 129, 33, 7)
+    ),
 ]
 
 
@@ -88,7 +93,7 @@ def textbook(collection: Collection, axis: Any, heights: Any) -> Callable[[], An
         image = cupy.empty(heights.shape, cupy.complex128)
         sizes = map(np.int32, (len(cells), cells.shape[1] - 1))
         arguments = (cells, *sizes, *own[2:], *rates, axis, heights, np.int32(len(axis)), image)
-        kernel((len(axis) // 16,) * 2, (16, 16), arguments)
+        kernel((math.ceil(len(axis) / 16),) * 2, (16, 16), arguments)
         return image
 
     return run

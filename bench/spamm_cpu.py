@@ -1,21 +1,23 @@
 """Products of matrices with decay on the CPU, against NumPy's OpenBLAS."""
 
 import os
+from collections.abc import Sequence
 
 import numpy as np
 
 import numkiln as nk
 from numkiln import _core
 
-from .decay_cases import BANDED, LATTICE, envelope, require_within
+from .decay_cases import BANDED, LATTICE, envelope, require_within, sweep_table
 from .machine import Limits, Machine, limited_to
 from .report import Section, format_time, table
-from .timing import medians_in_turn
+from .timing import Work, medians_in_turn
 
 PRODUCT_FLOPS = 2 * 32**3
 
 
-def measure_case(kind: str, order: int, keep: float, dtype: str, limits: Limits) -> list[str]:
+def checked_rivals(kind: str, order: int, keep: float, dtype: str) -> tuple[list[Work], int]:
+    """numkiln's product and the dense one, and the number of tile products kept."""
     random = np.random.default_rng(0)
     decay = envelope(np, kind, order)
     a, b = ((random.standard_normal(decay.shape) * decay).astype(dtype) for _ in "ab")
@@ -23,12 +25,17 @@ def measure_case(kind: str, order: int, keep: float, dtype: str, limits: Limits)
     dense = a @ b
     rounding = float(np.linalg.norm(dense) * np.finfo(dtype).eps * order**0.5)
     require_within(float(np.linalg.norm(c - dense)), report.error_bound, rounding)
-    rivals = [lambda: nk.spamm(a, b, keep=keep), lambda: a @ b]
+    return [lambda: nk.spamm(a, b, keep=keep), lambda: a @ b], report.kept
+
+
+def measure_case(kind: str, order: int, keep: float, dtype: str, limits: Limits) -> list[str]:
+    rivals, kept = checked_rivals(kind, order, keep, dtype)
     with limited_to(1):
         ours, peer = medians_in_turn(rivals, runs=3)
     # OpenBLAS's threads keep the cores busy for a while, so here the rivals do not take turns.
     (all_ours,), (all_peer,) = (medians_in_turn([rival], runs=9) for rival in rivals)
-    share = limits.share(ours, 3 * a.nbytes, report.kept * PRODUCT_FLOPS, a.dtype)
+    moved = 3 * order**2 * np.dtype(dtype).itemsize
+    share = limits.share(ours, moved, kept * PRODUCT_FLOPS, np.dtype(dtype))
     return [
         f"{kind}, {keep:.0%}, order {order:,}",
         dtype,
@@ -50,4 +57,15 @@ def measure(machine: Machine) -> Section:
     header = ["Products kept", "Type", "numkiln, ms", "OpenBLAS, ms", "Ratio", "Of limit"]
     body = table([*header, f"{threads} threads, ms", "Their ratio"], rows)
     title = f"{machine.cpu.name}, {_core.instruction_set()}. One core: {limits}."
+    return {"text": f"{title} NumPy {np.__version__}.\n\n{body}", "chart": None}
+
+
+def measure_sweep(machine: Machine) -> Section:
+    def times(dtype: str, order: int, keep: float) -> Sequence[float]:
+        rivals, _ = checked_rivals(BANDED, order, keep, dtype)
+        return medians_in_turn(rivals, runs=9, calls=1 + 10**8 // order**3)
+
+    with limited_to(1):
+        body = sweep_table(("float32", "float64"), (33, 100, 255, 256, 257, 500, 1025, 2047), times)
+    title = f"One core of {machine.cpu.name}, with {_core.instruction_set()}."
     return {"text": f"{title} NumPy {np.__version__}.\n\n{body}", "chart": None}

@@ -9,7 +9,7 @@ import numpy as np
 
 import numkiln as nk
 
-from .decay_cases import BANDED, LATTICE, ORDER, envelope, require_within
+from .decay_cases import BANDED, LATTICE, ORDER, envelope, require_within, sweep_table
 from .machine import Machine
 from .report import Section, format_time, table
 from .timing import median_seconds
@@ -90,6 +90,18 @@ def measure(machine: Machine) -> Section | None:
     body = table([*header, "Ratio", "Of limit"], sorted(rows, key=lambda row: row[1]))
     title = f"{gpu.name}: copy {copy_rate / 1e9:,.0f} GB/s. PyTorch {torch.__version__}."
     return {"text": f"{title}\n\n{body}", "chart": None}
+
+
+def measure_sweep(machine: Machine) -> Section | None:
+    if (gpu := machine.gpu) is None or (torch := machine.torch) is None:
+        return None
+
+    def times(dtype: str, order: int, keep: float) -> tuple[float, float]:
+        operands = Operands(torch, BANDED, dtype, order)
+        return operands.run(keep=keep)[0], operands.dense_seconds
+
+    body = sweep_table(TYPES, (257, 1000, 2047, 2048, 2049, 4000, 8193), times)
+    return {"text": f"{gpu.name}. PyTorch {torch.__version__}.\n\n{body}", "chart": None}
 
 
 def truncated_at_error(operands: Operands, error: float, both: bool) -> tuple[Any, Any]:

@@ -4,15 +4,17 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 
+Work = Callable[[], object]
+
 SECONDS_OF_A_RUN = 0.004
 
 
 def median_seconds(
-    work: Callable[[], object],
+    work: Work,
     *,
     runs: int,
     calls: int = 1,
-    wait: Callable[[], object] = lambda: None,
+    wait: Work = lambda: None,
     warm_up: bool = True,
 ) -> float:
     """The time of one call: the median of `runs`, each of `calls` queued back to back."""
@@ -29,7 +31,7 @@ def median_seconds(
     return statistics.median(times)
 
 
-def median_of_filled_runs(work: Callable[[], object], wait: Callable[[], object]) -> float:
+def median_of_filled_runs(work: Work, wait: Work) -> float:
     """For work that is warm, and of any length: short calls are queued until they fill a run."""
     once = median_seconds(work, runs=1, wait=wait, warm_up=False)
     calls = max(int(SECONDS_OF_A_RUN / once), 1)
@@ -37,11 +39,11 @@ def median_of_filled_runs(work: Callable[[], object], wait: Callable[[], object]
 
 
 def medians_in_turn(
-    works: Sequence[Callable[[], object]],
+    works: Sequence[Work],
     *,
     runs: int,
     calls: int = 1,
-    wait: Callable[[], object] = lambda: None,
+    wait: Work = lambda: None,
 ) -> list[float]:
     """The medians of rivals that take turns, so that a machine's slow spells hit them alike."""
     for work in works:

@@ -96,22 +96,22 @@ struct Nanoflann {
 };
 #endif
 
-template <template <int> class Peer>
+template <template <int> class Peer, int... Dimensions>
 void search_with(const Matrix<const float>& points, const Matrix<const float>& queries,
                  const Matrix<float>& distances, const Matrix<std::uint32_t>& indices,
                  int threads) {
   const Search search{points.data(),    points.shape(0),  queries.data(), queries.shape(0),
                       indices.shape(1), distances.data(), indices.data(), threads};
-  if (points.shape(1) == 3) return Peer<3>::run(search);
-  if (points.shape(1) == 16) return Peer<16>::run(search);
-  throw nb::value_error("the peers are compiled for 3 and 16 dimensions");
+  if (((points.shape(1) != Dimensions) && ...))
+    throw nb::value_error("the peer is not compiled for this dimension");
+  ((points.shape(1) == Dimensions ? Peer<Dimensions>::run(search) : void()), ...);
 }
 
 }  // namespace
 
 NB_MODULE(neighbor_peers, module) {
-  module.def("plain_loop", search_with<PlainLoop>);
+  module.def("plain_loop", search_with<PlainLoop, 3, 16>);
 #if __has_include(<nanoflann.hpp>)
-  module.def("nanoflann", search_with<Nanoflann>);
+  module.def("nanoflann", search_with<Nanoflann, 2, 3, 4, 7, 12, 16, 17, 33, 64, 129, 384, 1024>);
 #endif
 }

@@ -98,6 +98,7 @@ class Task {
       W* const copy = b_copies_ + Int64{column} * kTileSize;
       load_tile(data_of(work_.b), depth.b[column], copy);
       products.b[column] = copy;
+      products.widths[column] = depth.b[column].columns;
     }
     for (std::size_t at = depth.first_row; at < next.first_row; ++at) {
       const Schedule::Row& row = schedule_.rows[at];
@@ -107,6 +108,8 @@ class Task {
       products.upcoming[1] = turn < kFan ? upcoming(work_.b, next.b[turn]) : Upcoming{};
       products.c = sum_of(row.output, row.row * kFan);
       products.columns = row.columns;
+      products.rows = row.a.rows;
+      products.depth = row.a.columns;
       if (kIsWide && row.a.has_whole_rows()) {
         products.a = static_cast<const W*>(work_.a.tiles.data) + row.a.offset;
         products.a_stride = row.a.row_stride;

@@ -89,11 +89,11 @@ void load_columns(const T* columns, Int64 stride, To* HWY_RESTRICT tile) {
 
 template <class To, class T>
 void load_tile(const T* data, const TileView& view, To* HWY_RESTRICT tile) {
-  if (view.has_whole_rows()) {
-    for (Int64 row = 0; row < kTile; ++row)
+  const auto load_rows = [&]() HWY_ATTR {
+    for (Int64 row = 0; row < view.rows; ++row)
       convert_row(data + view.offset + row * view.row_stride, tile + row * kTile);
-    return;
-  }
+  };
+  if (view.has_whole_rows()) return load_rows();
   const bool is_whole = view.rows == kTile && view.columns == kTile;
   if (is_whole && view.row_stride == 1 && !view.is_mirrored)
     return load_columns(data + view.offset, view.column_stride, tile);
@@ -106,7 +106,8 @@ void load_tile(const T* data, const TileView& view, To* HWY_RESTRICT tile) {
     }
     return;
   }
-  if (view.rows < kTile || view.columns < kTile) std::fill_n(tile, kTileSize, To{0});
+  if (!is_whole) std::fill_n(tile, kTileSize, To{0});
+  if (view.columns == kTile && view.column_stride == 1 && !view.is_mirrored) return load_rows();
   for (int column = 0; column < view.columns; ++column) {
     for (int row = 0; row < view.rows; ++row) {
       tile[row * kTile + column] = widened(data[view.offset_of(row, column)]);

@@ -45,6 +45,10 @@ struct TileProducts {
   T* c;
   /// A bit for each of the four.
   unsigned columns;
+  /// Those of a, and the columns of each b. At the edge of a matrix, the rest is padding.
+  int rows;
+  int depth;
+  int widths[kFan];
   Upcoming upcoming[2];
 };
 
@@ -60,7 +64,7 @@ struct Registers {
 
 template <int Rows, class T>
 HWY_INLINE void multiply_patch(const T* HWY_RESTRICT a, Int64 a_stride, const T* HWY_RESTRICT b,
-                               T* HWY_RESTRICT c) {
+                               int depth, T* HWY_RESTRICT c) {
   using R = Registers<T>;
   const typename R::Tag d;
   hn::Vec<typename R::Tag> sums[Rows][R::kVectors];
@@ -69,7 +73,7 @@ HWY_INLINE void multiply_patch(const T* HWY_RESTRICT a, Int64 a_stride, const T*
     sums[at / R::kVectors][at % R::kVectors] = hn::Zero(d);
   }
 #pragma GCC unroll 4
-  for (int k = 0; k < kTile; ++k) {
+  for (int k = 0; k < depth; ++k) {
     hn::Vec<typename R::Tag> right[R::kVectors];
 #pragma GCC unroll 4
     for (int v = 0; v < R::kVectors; ++v) right[v] = hn::Load(d, b + k * kTile + v * R::kLanes);
@@ -87,7 +91,8 @@ HWY_INLINE void multiply_patch(const T* HWY_RESTRICT a, Int64 a_stride, const T*
   }
 }
 
-template <int Rows, class T>
+/// `Whole` tells the compiler the depth and the widths.
+template <int Rows, bool Whole, class T>
 HWY_NOINLINE void multiply_rows(const TileProducts<T>& work, int top) {
   constexpr int kWidth = Registers<T>::kVectors * Registers<T>::kLanes;
   // Spread out, the prefetches do not wait for each other.
@@ -98,21 +103,32 @@ HWY_NOINLINE void multiply_rows(const TileProducts<T>& work, int top) {
     for (const int end = std::min(prefetched + share, top + Rows); prefetched < end; ++prefetched) {
       for (const Upcoming& tile : work.upcoming) tile.prefetch(prefetched);
     }
-    for (int left = 0; left < kTile; left += kWidth) {
+    for (int left = 0; left < (Whole ? kTile : work.widths[column]); left += kWidth) {
       multiply_patch<Rows>(work.a + top * work.a_stride, work.a_stride, work.b[column] + left,
+                           Whole ? kTile : work.depth,
                            work.c + column * kTileSize + top * kTile + left);
     }
   }
 }
 
-template <class T>
-void multiply_tiles(const TileProducts<T>& work) {
+template <bool Whole, class T>
+void multiply_all_rows(const TileProducts<T>& work) {
   constexpr int kRows = Registers<T>::kRows;
   // Six rows do not divide a tile, so the last eight go as two fours.
   constexpr int kLastRows = 4;
   constexpr int kEnd = kTile % kRows == 0 ? kTile : kTile - 2 * kLastRows;
-  for (int top = 0; top < kEnd; top += kRows) multiply_rows<kRows>(work, top);
-  for (int top = kEnd; top < kTile; top += kLastRows) multiply_rows<kLastRows>(work, top);
+  int top = 0;
+  for (; top < kEnd && top + kLastRows < work.rows; top += kRows)
+    multiply_rows<kRows, Whole>(work, top);
+  for (; top < work.rows; top += kLastRows) multiply_rows<kLastRows, Whole>(work, top);
+}
+
+template <class T>
+void multiply_tiles(const TileProducts<T>& work) {
+  bool is_whole = work.depth == kTile;
+  for (int column = 0; column < kFan; ++column)
+    is_whole &= !has_tile(work.columns, column) || work.widths[column] == kTile;
+  is_whole ? multiply_all_rows<true>(work) : multiply_all_rows<false>(work);
 }
 
 }  // namespace numkiln::tiled::HWY_NAMESPACE
