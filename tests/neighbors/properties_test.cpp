@@ -64,6 +64,23 @@ TEST_P(NeighborProperties, EveryKindOfList) {
   }
 }
 
+TEST_P(NeighborProperties, LongListsOfHardKeys) {
+  for_each_spread(13, [&](Spread spread, workloads::Random& random) {
+    check(make_scene(dtype(), 3, 2000 + random.below(999), 13, spread, random), device(),
+          65 + random.below(500));
+  });
+}
+
+TEST_P(NeighborProperties, Embeddings) {
+  workloads::Random random(14);
+  for (const Spread spread : {Spread::kUniform, Spread::kOutliers}) {
+    Scene scene = make_scene(dtype(), 1024, 403, 13, spread, random);
+    check(scene, device(), 3);
+    scene.metric = Metric::kCosine;
+    check(scene, device(), 3);
+  }
+}
+
 TEST_P(NeighborProperties, AnyDimension) {
   workloads::Random random(4);
   for (const std::int64_t dimension : {1, 2, 5, 16, 17, 130}) {

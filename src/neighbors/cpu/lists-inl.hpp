@@ -66,7 +66,7 @@ class Lists {
   std::byte first_memory_[512];
   std::pmr::monotonic_buffer_resource memory_{first_memory_, sizeof first_memory_,
                                               std::pmr::new_delete_resource()};
-  std::vector<typename Nearest<T>::Entry> scratch_;
+  typename Nearest<T>::Scratch scratch_;
   std::pmr::vector<Nearest<T>> lists_{&memory_};
 };
 

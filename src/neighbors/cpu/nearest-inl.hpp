@@ -12,10 +12,9 @@
 
 #include <atomic>
 #include <utility>
-#include <vector>
 
 #include "neighbors/cpu/finish.hpp"
-#include "neighbors/cpu/packing-inl.hpp"
+#include "neighbors/cpu/long_lists-inl.hpp"
 #include "neighbors/cpu/ranks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,7 +24,7 @@ template <class T>
 class Nearest {
  public:
   using V = hn::Vec<Reals<T>>;
-  using Entry = std::pair<T, Id<T>>;
+  using Scratch = typename LongList<T>::Scratch;
 
   /// The elements that a list needs for its keys, and again for its ids, if `burst` points may be
   /// offered before `tidy` is called.
@@ -35,7 +34,7 @@ class Nearest {
 
   /// `self` is no neighbour. Long lists are sorted in `scratch`, which a thread's lists may share.
   Nearest(const Request& request, Int64 query, int wanted, Id<T> self, T* keys, Id<T>* ids,
-          std::vector<Entry>& scratch)
+          Scratch& scratch)
       : keys_(keys),
         ids_(ids),
         scratch_(&scratch),
@@ -122,7 +121,7 @@ class Nearest {
   void deliver(const Request& request, const Assignment& assignment, Int64 query) {
     settle();
     if (only_counts_) return deliver_count(request, query);
-    if (!is_sorted_) sort_long_list();
+    if (!is_sorted_) as_long_list().sort();
     T* const distances = static_cast<T*>(request.distances) + assignment.first_result;
     Int64* const indices = request.indices + assignment.first_result;
     const Int64 base = request.global_indices ? assignment.first_point : 0;
@@ -160,7 +159,8 @@ class Nearest {
     } else if (count_ <= kMostRanked<T>) {
       sort_short_list();
     } else {
-      select_in_long_list();
+      is_sorted_ = false;
+      if (count_ >= wanted_) as_long_list().select(wanted_);
     }
     settled_ = count_ = std::min(count_, wanted_);
     if (count_ < wanted_) return;
@@ -214,27 +214,11 @@ class Nearest {
     is_sorted_ = true;
   }
 
-  void select_in_long_list() {
-    is_sorted_ = false;
-    if (count_ < wanted_) return;
-    rearrange(
-        [&](auto& entries) { std::ranges::nth_element(entries, entries.begin() + wanted_ - 1); });
-  }
-
-  void sort_long_list() { rearrange(std::ranges::sort); }
-
-  template <class Algorithm>
-  void rearrange(const Algorithm& algorithm) {
-    std::vector<Entry>& entries = *scratch_;
-    entries.resize(count_);
-    for (Int64 at = 0; at < count_; ++at) entries[at] = {keys_[at], ids_[at]};
-    algorithm(entries);
-    for (Int64 at = 0; at < count_; ++at) std::tie(keys_[at], ids_[at]) = entries[at];
-  }
+  LongList<T> as_long_list() { return {keys_, ids_, count_, *scratch_}; }
 
   T* keys_;
   Id<T>* ids_;
-  std::vector<Entry>* scratch_;
+  Scratch* scratch_;
   Int64 wanted_;
   Int64 count_ = 0;
   /// The count after the last `settle`, and that at which the next is due.

@@ -22,9 +22,9 @@ namespace {
 constexpr Int64 kGrainWork = 400'000;
 /// Loading a tile costs about as much as scoring so many queries.
 constexpr Int64 kQueriesPerLoad = 10;
-/// The queries that share each load, unless their lists or rows would outgrow the cache.
+/// The queries that share each load, unless their lists or rows would outgrow the last cache.
 constexpr Int64 kBlockQueries = 1026;
-constexpr Int64 kBlockElements = 128 * kKiB;
+constexpr Int64 kBlockElements = 640 * kKiB;
 
 template <class KeysOfSpace>
 class Scan {

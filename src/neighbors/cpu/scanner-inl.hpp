@@ -1,7 +1,7 @@
 // Scans some points for a block of queries, tile by tile.
 //
 // A tile is scored either by its keys, or at a half or a quarter of the cost by a filter, whose
-// survivors are then measured one by one. Data that lets too many survive goes back to the keys.
+// survivors are then measured. Data that lets too many survive goes back to the keys.
 
 #if defined(NUMKILN_NEIGHBORS_CPU_SCANNER_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NUMKILN_NEIGHBORS_CPU_SCANNER_INL
@@ -17,6 +17,7 @@
 #include "neighbors/cpu/in_place-inl.hpp"
 #include "neighbors/cpu/integer_filter-inl.hpp"
 #include "neighbors/cpu/lists-inl.hpp"
+#include "neighbors/cpu/survivors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::neighbors::HWY_NAMESPACE {
@@ -65,12 +66,16 @@ class Scanner {
  private:
   using V = hn::Vec<Reals<T>>;
   static constexpr bool kHasFilter = std::is_same_v<KeysOfSpace, Keys<T, Norm::kSquares, false>>;
-  /// Measuring a survivor takes about as long as the filter saves on so many pairs.
-  static constexpr Int64 kPairsPerSurvivor = 12 * kLanes<T>;
   static constexpr Int64 kFewWanted = 2;
   static constexpr int kFewQueries = 3;
   /// Fewer queries do not make up for centring the points.
   static constexpr Int64 kLeastFilteredQueries = 12;
+
+  /// A survivor takes about as long as the filter saves on so many pairs. In few dimensions, most
+  /// of that is for finding it.
+  [[nodiscard]] Int64 pairs_per_survivor() const {
+    return std::min<Int64>(4 + 128 / space_.dimension, 12) * kLanes<T>;
+  }
 
   template <class Filter>
   void scan_with(Int64 begin, Int64 end, Lists<T>& lists) {
@@ -89,11 +94,11 @@ class Scanner {
           filter.emplace(
               Filtered<T>{space_, cloud_ + begin * dimension, end - begin, queries_, lists.size()});
         tile_.convert(*filter);
-        survivors_ = 0;
         score_tile(typename Filter::Step{}, filter->rows(), filter->row_length(), lists, *filter);
-        const Int64 fair = tile_points_ / kPairsPerSurvivor + (scanned == 0 ? 4 * kFewWanted : 1);
+        const Int64 fair =
+            tile_points_ / pairs_per_survivor() + (scanned == 0 ? 4 * kFewWanted : 1);
         // The lists may get tighter, so try again after twice as many points.
-        if (survivors_ > lists.size() * fair) filters_from = 2 * (scanned + count);
+        if (survivors_.finish() > lists.size() * fair) filters_from = 2 * (scanned + count);
       }
     };
     // Few queries are bound by memory, which is quickest over long stretches.
@@ -114,7 +119,7 @@ class Scanner {
         can_filter(space_) && queries >= kLeastFilteredQueries && points * space_.dimension >= 8192;
     if (!pays) return std::numeric_limits<Int64>::max();
     if (request_.counts != nullptr || request_.k <= kFewWanted) return 0;
-    return std::min(request_.k, points) * kPairsPerSurvivor;
+    return std::min(request_.k, points) * pairs_per_survivor();
   }
 
   /// For very few queries. Returns how many of the points it has scanned.
@@ -133,6 +138,7 @@ class Scanner {
         }
         for (Int64 q = 0; q < lists.size(); ++q)
           harvest(q, lists[q], filter, scores_ + q * whole, least[q]);
+        survivors_.finish();
         return whole;
       }
     }
@@ -184,6 +190,7 @@ class Scanner {
                              : key_at(least, kLanes<T>, static_cast<int>(needed - 1));
       if constexpr (kFilters<AnyFilter>) enough = filter.with_room(query, enough);
       sweep<kFilters<AnyFilter>>(query, list, scores, low, std::min(enough, high));
+      survivors_.measure();
       list.settle();
       low = enough;
       high = cutoff(query, list, filter);
@@ -225,21 +232,13 @@ class Scanner {
       const int place = first + std::countr_zero(passing);
       const Id<T> id = tile_.id(place);
       if (id == kNobody) continue;
-      list.offer_one(Filters ? measure(query, id) : scores[place], id);
+      if (!Filters) {
+        list.offer_one(scores[place], id);
+        continue;
+      }
+      const int dimension = space_.dimension;
+      survivors_.add(list, id, queries_ + query * dimension, cloud_ + Int64{id} * dimension);
     }
-  }
-
-  HWY_INLINE T measure(Int64 query, Id<T> id) {
-    ++survivors_;
-    const int dimension = space_.dimension;
-    const T* const from = queries_ + query * dimension;
-    const T* const to = cloud_ + Int64{id} * dimension;
-    T key = 0;
-    for (int axis = 0; axis < dimension; ++axis) {
-      const T apart = to[axis] - from[axis];
-      key = std::fma(apart, apart, key);
-    }
-    return key;
   }
 
   KeysOfSpace keys_;
@@ -249,7 +248,7 @@ class Scanner {
   Tile<T> tile_;
   const T* cloud_ = nullptr;
   const T* queries_ = nullptr;
-  Int64 survivors_ = 0;
+  Survivors<T> survivors_{space_.dimension};
   alignas(kCacheLine) T scores_[kQueries * kMostTilePoints];
 };
 

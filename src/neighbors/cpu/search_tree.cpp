@@ -196,7 +196,7 @@ class Walker {
   std::vector<T> own_row_;
   std::unique_ptr<T[]> list_keys_;
   std::unique_ptr<Id<T>[]> list_ids_;
-  std::vector<typename Nearest<T>::Entry> scratch_;
+  typename Nearest<T>::Scratch scratch_;
 };
 
 void search_range(const PointSet& points, const Tree& tree, const Request& request, Int64 begin,
