@@ -2,6 +2,7 @@ target_sources(numkiln_private PRIVATE
   axes.cpp
   cpu/any_length.cpp
   cpu/plans.cpp
+  cpu/products.cpp
   cpu/smooth.cpp
   cuda/kernels.cpp
   cuda/transform.cpp

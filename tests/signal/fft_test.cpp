@@ -89,7 +89,7 @@ TEST_P(Fft, TakesEveryShortLength) {
 
 TEST_P(Fft, TakesLongLengthsOfEveryKind) {
   for (const int n : {143, 256, 424, 1000, 1009, 2187, 3072, 4096, 2 * 127 * 131, 8192, 15360,
-                      16384, 65537, 3 << 16})
+                      16384, 65537, 3 << 16, 177147})
     check({{n < 5000 ? 19 : 2, n}, {}, n % 3 == 0}, dtype(), device());
 }
 
@@ -104,6 +104,8 @@ TEST_P(Fft, PadsCutsScalesAndShifts) {
             dtype(), device());
     }
   }
+  for (const int given : {777, 50625})
+    check({{2, given}, {.n = 50625, .shift_output = true}}, dtype(), device());
   for (const int n : {6, 131, 1024}) check({{3, 0}, {.n = n}}, dtype(), device());
 }
 

@@ -5,8 +5,10 @@
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
 #include "core/views.hpp"
+#include "runtime/cpu/thread_pool.hpp"
 #include "runtime/recent.hpp"
 #include "signal/cpu/plans.hpp"
+#include "signal/cpu/products.hpp"
 #include "signal/cpu/rows.hpp"
 #include "signal/factors.hpp"
 
@@ -14,7 +16,8 @@ namespace numkiln::signal {
 namespace {
 
 constexpr std::size_t kKeptChirps = 4;
-constexpr std::int64_t kElementsInTurn = 256 * kKiB;
+/// The rows of a turn stay in the second cache through all its steps.
+constexpr std::int64_t kElementsInTurn = 8 * kKiB;
 
 /// It has enough factors of 2 to fill the lanes.
 std::int64_t convolution_length(std::int64_t length) {
@@ -45,32 +48,6 @@ struct Chirp {
   std::vector<std::complex<T>> spectrum;
 };
 
-/// Factors for the two parts of a number, which scale it and may conjugate it.
-template <class T>
-struct Signs {
-  T in = 1;
-  T re_out = 1;
-  T im_out = 1;
-};
-
-/// The steps count reals.
-template <class T>
-void multiply(const T* from, std::int64_t from_step, const std::complex<T>* factors,
-              std::int64_t count, T* to, std::int64_t to_step, Signs<T> signs) {
-  const auto loop = [&](auto in_step, auto out_step) {
-    for (std::int64_t at = 0; at < count; ++at) {
-      const T re = from[at * in_step];
-      const T im = from[at * in_step + 1] * signs.in;
-      const std::complex<T> factor = factors[at];
-      to[at * out_step] = (re * factor.real() - im * factor.imag()) * signs.re_out;
-      to[at * out_step + 1] = (re * factor.imag() + im * factor.real()) * signs.im_out;
-    }
-  };
-  // With constant steps, the compiler vectorises it.
-  const std::integral_constant<std::int64_t, 2> two;
-  from_step == 2 && to_step == 2 ? loop(two, two) : loop(from_step, to_step);
-}
-
 /// `rows` takes the rows of `work` from `first` on.
 template <class T>
 void convolve(const Transforms& work, std::int64_t first, const Chirp<T>& chirp,
@@ -90,19 +67,19 @@ void convolve(const Transforms& work, std::int64_t first, const Chirp<T>& chirp,
   const auto scale = static_cast<T>(work.scale);
   const std::complex<T>* const values = chirp.values.data();
   for_each([&](const T* x, T* row, T* /*y*/) {
-    multiply(x, 2 * work.x_step(), values, work.given(), row, 2, {.in = sign});
+    multiply(Products<T>{x, 2 * work.x_step(), values, work.given(), row, 2, {.in = sign}});
   });
   transform_smooth({slice(rows, 1, 0, work.given()), rows});
   for_each([&](const T* /*x*/, T* row, T* /*y*/) {
-    multiply(row, 2, chirp.spectrum.data(), size, row, 2, {});
+    multiply(Products<T>{row, 2, chirp.spectrum.data(), size, row, 2, {}});
   });
   transform_smooth({rows, rows, true});
   for_each([&](const T* /*x*/, T* row, T* y) {
     const std::int64_t step = 2 * work.y_step();
     const std::int64_t wrap = work.length() - work.shift;
     const Signs<T> signs{1, scale, sign * scale};
-    multiply(row, 2, values, wrap, y + work.shift * step, step, signs);
-    multiply(row + 2 * wrap, 2, values + wrap, work.shift, y, step, signs);
+    multiply(Products<T>{row, 2, values, wrap, y + work.shift * step, step, signs});
+    multiply(Products<T>{row + 2 * wrap, 2, values + wrap, work.shift, y, step, signs});
   });
 }
 
@@ -112,9 +89,14 @@ void transform_by_chirp(const Transforms& work) {
   const auto chirp = chirps.get(concat(work.length()), [&] { return Chirp<T>(work.length()); });
   const std::int64_t size = std::ssize(chirp->spectrum);
   const std::int64_t turn = std::min(ceil_div(kElementsInTurn, size), work.count());
-  const Array rows = Array::empty(work.y.dtype(), {turn, size});
-  for (std::int64_t first = 0; first < work.count(); first += turn)
-    convolve(work, first, *chirp, slice(rows, 0, 0, std::min(turn, work.count() - first)));
+  const auto convolve_rows = [&](std::int64_t begin, std::int64_t end) {
+    const Array rows = Array::empty(work.y.dtype(), {turn, size});
+    for (std::int64_t first = begin; first < end; first += turn)
+      convolve(work, first, *chirp, slice(rows, 0, 0, std::min(turn, end - first)));
+  };
+  // Otherwise the threads share each step of a row.
+  if (work.count() < cpu::thread_count() || size > kMiB) return convolve_rows(0, work.count());
+  cpu::parallel_for(work.count(), turn, convolve_rows);
 }
 
 }  // namespace
