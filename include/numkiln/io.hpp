@@ -18,9 +18,9 @@ struct ReadOptions {
 };
 
 /// Reads an array to the CPU. The name's ending gives the format: `.npy`, `.ply`, `.pcd`, `.bin`
-/// (KITTI), `.las`, `.xyz`,
-/// `.extxyz`, `.csv`, `.tsv`, `.txt`, `.fvecs`, `.bvecs`, `.ivecs` or `.mtx`, each also with `.gz`.
-/// A sparse matrix is made dense. A file that is damaged or ambiguous is a FileError.
+/// (KITTI), `.las`, `.xyz`, `.extxyz`, `.csv`, `.tsv`, `.txt`, `.fvecs`, `.bvecs`, `.ivecs` or
+/// `.mtx`, each also with `.gz`. A sparse matrix is made dense. A file that is damaged or ambiguous
+/// is a FileError.
 NUMKILN_API Array read(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Reads a matrix as its entries: those that a sparse file lists, with their mirror images if it

@@ -17,11 +17,13 @@ constexpr std::int64_t kPointBytes = 16;
 /// In a file of another layout, coordinates pass through every column, and some are negative.
 void require_plausible(std::string_view points, const ByteSource& source) {
   constexpr float kLargest = 1e8F;
+  // Integers and text give smaller ones.
+  constexpr float kSmallest = 1e-30F;
   for (std::size_t at = 0; at < points.size(); at += sizeof(float)) {
     const auto value = load<float>(&points[at]);
     const bool is_intensity = (at + sizeof(float)) % kPointBytes == 0;
-    if (std::isnan(value) || (value <= kLargest && value >= (is_intensity ? 0 : -kLargest)))
-      continue;
+    const float size = is_intensity ? value : std::abs(value);
+    if (std::isnan(value) || size == 0 || (size >= kSmallest && size <= kLargest)) continue;
     source.fail(concat("point ", at / kPointBytes, " has ",
                        is_intensity ? "an intensity" : "a coordinate", " of ", value,
                        ", so it is no KITTI scan, which has x, y, z and intensity as float32"));

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "support/arrays.hpp"
 #include "support/files.hpp"
@@ -101,6 +102,15 @@ TEST_F(Npy, ADamagedHeaderGivesAnArrayOrAFileError) {
     }
   }
   EXPECT_GT(refused, 1500);
+}
+
+TEST_F(Npy, AWholeFileThatIsLargerThanMemoryIsRefused) {
+  const std::int64_t bytes = 2 * host_memory_bytes();
+  put_contents(path(), file_with(header_with("'|u1'", concat("(", bytes, ",)"))));
+  // A hole takes no room on the disk.
+  resize_file(path(), file_size(path()) + bytes);
+  EXPECT_THAT([&] { return read(path()); }, ::testing::ThrowsMessage<FileError>(
+                                                ::testing::HasSubstr("larger than this machine")));
 }
 
 TEST_F(Npy, AFailedWriteKeepsTheOldFile) {

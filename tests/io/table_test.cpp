@@ -162,6 +162,28 @@ TEST_F(Table, WhatIsAmbiguousIsRefused) {
        {"x,y,z,x\n1,2,3,4\n", "'x' may mean column 0 or 3"}});
 }
 
+TEST_F(Table, RowNumbersUnderNoNameAreRefused) {
+  const std::string cause = "line 1: it may be a header that leaves out a column of row numbers";
+  expect_refused("a.txt", {{"\"V1\" \"V2\"\n\"1\" 1.5 2.5\n\"2\" 4.5 5.5\n", cause},
+                           {"     x    y\n7  1.5  2.5\n3  4.5  5.5\n", cause},
+                           {"     a\n0  1.5\n1  4.5\n", cause}});
+  expect_same("a.txt", {"East wing\n1.5 -2 150\n0.25 5 6\n"}, points());
+}
+
+TEST_F(Table, OneColumnLosesAndGainsNoRow) {
+  expect_refused("a.csv", {{"v\r\n1.5\r\n\r\n3.5\r\n", "line 3: every cell of this row is empty"},
+                           {"1\n#######\n3\n", "line 2: it may be a number that was too wide"},
+                           {"v\nlost\n2.5\n", "line 2: cell 1: 'lost' is not a number"},
+                           {"0\n1.5\n2.5\n", "line 1: it may be a row, or the numbers"},
+                           {"1,5\r\n3\r\n0,075\r\n", "line 3: '0,075' may be two numbers"},
+                           {"1,5\r\n-0,25\r\n", "line 2: '-0,25' may be two numbers"}});
+  expect_same(
+      "a.csv",
+      {"\n####\nv\n\n0\n# a\n2\n\n\n", "0\r\r\n2\r\r\n", "0.0\n2.0\n", "East wing\nv\n0\n2\n"},
+      doubles({2, 1}, {0, 2}));
+  expect_same("a.csv", {"year,month\n2024,01\n"}, doubles({1, 2}, {2024, 1}));
+}
+
 TEST_F(Table, ACommentThatMayBeARowIsRefused) {
   const std::string cause = "may be a comment, or a row";
   expect_refused("a.csv", {{"color,x,y,z\n#ff0000,1,2,3\nred,4,5,6\n#00ff00,7,8,9",

@@ -36,6 +36,15 @@ bool names_x_and_y(const Cells& cells) {
   return has_field(names, "x") && has_field(names, "y");
 }
 
+bool is_one_number(const Lines& row) {
+  return parse_real<double>(trim(row.text()), ',').has_value();
+}
+
+[[noreturn]] void refuse_comma(const Lines& row) {
+  row.fail(concat("'", excerpt(row.text()), "' may be two numbers, or one with a decimal comma; ",
+                  "name both columns, or use decimal points"));
+}
+
 /// A line that is surely a row.
 struct TypicalRow {
   std::int64_t line = 0;
@@ -101,7 +110,8 @@ class Heading {
     for (const Lines& line : above) {
       if (lacks_numbers(line)) continue;
       // Any title may have as many words as there are columns, so there only the last line counts.
-      if (separator_ == kBlanks && &line != &above.back()) continue;
+      // In a single column, though, one damaged cell makes a line look like a header.
+      if (separator_ == kBlanks && typical_.width > 1 && &line != &above.back()) continue;
       if (const Cells names = cells_of(line); fits(names)) return below_header(line, names);
     }
     if (const auto line = std::ranges::find_if(above, lacks_numbers); line != above.end()) {
@@ -111,7 +121,10 @@ class Heading {
     const bool has_title =
         std::ranges::any_of(above, [&](const Lines& line) { return !cells_of(line).empty(); });
     if (has_title) require_title(above.back(), *first_row);
-    require_no_column_numbers({first_row, sample_.end()});
+    const std::span<const Lines> rows(first_row, sample_.end());
+    if (has_title) require_no_row_numbers(above.back(), rows);
+    require_no_column_numbers(rows);
+    require_no_split_decimals(rows);
     return make_layout(has_title ? above.back() : start_, *first_row, header_in_comment(*first_row),
                        first_row->number());
   }
@@ -186,19 +199,41 @@ class Heading {
       line.fail(concat("the header has ", cells.size(), " names, but line ", typical_.line, " has ",
                        typical_.width, " cells; if it is a title, start it with #"));
     }
-    const auto is_one_number = [&](const Lines& row) {
-      return row.number() <= line.number() || parse_real<double>(trim(row.text()), ',').has_value();
+    const auto is_above_or_one = [&](const Lines& row) {
+      return row.number() <= line.number() || is_one_number(row);
     };
-    if (separator_ == ',' && !cells.empty() && std::ranges::all_of(sample_, is_one_number)) {
-      first_row.fail(concat("'", excerpt(first_row.text()), "' may be two numbers, or one with a ",
-                            "decimal comma; name both columns, or use decimal points"));
+    if (separator_ == ',' && !cells.empty() && std::ranges::all_of(sample_, is_above_or_one))
+      refuse_comma(first_row);
+  }
+
+  /// R and pandas print the numbers of the rows in a first column that has no name.
+  void require_no_row_numbers(const Lines& title, std::span<const Lines> rows) const {
+    if (title.number() + 1 < rows[0].number() || cells_of(title).size() + 1 != typical_.width)
+      return;
+    const auto is_numbered = [&](const Lines& row) {
+      const Cells cells = cells_of(row);
+      return cells.empty() || std::ranges::all_of(cells[0], is_digit);
+    };
+    if (!std::ranges::all_of(rows, is_numbered)) return;
+    title.fail(
+        "it may be a header that leaves out a column of row numbers; name that column too, or "
+        "start a title with #");
+  }
+
+  /// One column with decimal commas looks like two. A zero that only a fraction needs tells.
+  void require_no_split_decimals(std::span<const Lines> rows) const {
+    if (separator_ != ',' || !std::ranges::all_of(rows, is_one_number)) return;
+    for (const Lines& row : rows) {
+      const Cells cells = cells_of(row);
+      if (cells.size() != 2) continue;
+      if (cells[0] == "-0" || (cells[1].size() > 1 && cells[1].starts_with('0'))) refuse_comma(row);
     }
   }
 
   /// pandas names columns 0, 1, 2 by default, and writes every real number with its point.
   void require_no_column_numbers(std::span<const Lines> rows) const {
     const Cells first = cells_of(rows[0]);
-    if (rows.size() < 2 || first.size() < 2) return;
+    if (rows.size() < 2) return;
     for (std::size_t column = 0; column < first.size(); ++column) {
       if (first[column] != concat(column)) return;
     }

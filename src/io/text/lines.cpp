@@ -23,6 +23,8 @@ void Lines::next_of_length(std::size_t length) {
   if (rest_.starts_with('\0')) {
     fail("it holds a null byte, so the file is binary, damaged, or UTF-16 with no byte-order mark");
   }
+  // Python's csv module ends lines so on Windows, unless it is told not to.
+  if (rest_.starts_with("\r\r\n")) rest_.remove_prefix(1);
   if (rest_.starts_with('\r')) rest_.remove_prefix(1);
   if (rest_.starts_with('\n')) rest_.remove_prefix(1);
 }

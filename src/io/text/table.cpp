@@ -75,7 +75,7 @@ void TableReader::add(const Lines& line) {
     if (has_quote(line.text())) line.fail(kEmptyRow);
     const bool is_blank_line =
         trim(line.text()).empty() && (cells_.size() == 1 || cells_.size() < layout_.names.size());
-    if (!is_blank_line && !empty_row_) empty_row_ = line;
+    if ((!is_blank_line || is_within_one_column()) && !empty_row_) empty_row_ = line;
     return;
   }
   if (empty_row_) empty_row_->fail(kEmptyRow);
@@ -93,6 +93,10 @@ void TableReader::add(const Lines& line) {
 
 /// A label such as #ff0000 makes a row look like a comment.
 void TableReader::check_comment(const Lines& line) {
+  const std::string_view text = trim(line.text());
+  if (is_within_one_column() && text.size() > 2 &&
+      text.find_first_not_of('#') == std::string_view::npos)
+    line.fail("it may be a number that was too wide for its cell; widen that, or remove the line");
   if (reads_first_column_) return;
   split(line.text(), layout_.separator, cells_);
   const std::size_t width = layout_.names.size();

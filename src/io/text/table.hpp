@@ -28,6 +28,8 @@ class TableReader {
   [[nodiscard]] Array finish() const;
 
  private:
+  /// There, a missing number leaves no separator behind.
+  [[nodiscard]] bool is_within_one_column() const { return slots_.size() == 1 && row_count_ > 0; }
   void check_comment(const Lines& line);
   void check_commas(const Lines& line) const;
   void check_cells(const Lines& line);
