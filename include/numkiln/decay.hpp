@@ -39,6 +39,7 @@ NUMKILN_API Array truncate(const Array& a, const TruncateOptions& options);
 struct SpatialOrderOptions {
   /// How many rows of the matrix each site has, which may be 0. Without it, each has one.
   std::optional<Array> sizes{};
+  std::optional<Array> out{};
   Execution execution{};
 };
 

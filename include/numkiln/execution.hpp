@@ -52,6 +52,7 @@ struct Execution {
   /// Called on the calling thread with the share done, up to 1. Returning false cancels the call.
   std::function<bool(double)> progress{};
   /// Supplies the memory of each result, in the order of the results, in place of the library.
+  /// It must lie apart from the inputs and the other results; that is not always checked.
   std::function<Array(DType, const Shape&, Device)> allocate{};
 };
 

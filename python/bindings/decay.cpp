@@ -30,12 +30,14 @@ nb::object truncate_array(nb::handle a, nb::handle threshold, nb::handle device,
   return call.run([&] { return truncate(call[0], options); });
 }
 
-nb::object order_sites(nb::handle coordinates, nb::handle sizes, nb::handle device) {
+nb::object order_sites(nb::handle coordinates, nb::handle sizes, nb::handle device,
+                       nb::handle progress, nb::handle out) {
   std::vector<Call::Argument> arrays{{"coordinates", coordinates}};
   if (!sizes.is_none()) arrays.emplace_back("sizes", sizes);
   // As in a search, the result is indices, which JAX may narrow.
-  Call call("spatial_order", std::move(arrays), {.device = device, .is_search = true});
-  SpatialOrderOptions options{.execution = call.execution()};
+  Call call("spatial_order", std::move(arrays),
+            {.device = device, .progress = progress, .out = out, .is_search = true});
+  SpatialOrderOptions options{.out = call.out(), .execution = call.execution()};
   if (!sizes.is_none()) options.sizes = call[1];
   return call.run([&] { return spatial_order(call[0], options); });
 }
@@ -46,7 +48,7 @@ void bind_decay(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("generate_decay", generate, nb::arg(), nb::arg(), nb::arg(), any, any, nb::arg());
   module.def("truncate", truncate_array, any, any, any, any, any);
-  module.def("spatial_order", order_sites, any, any, any);
+  module.def("spatial_order", order_sites, any, any, any, any, any);
 }
 
 }  // namespace numkiln::python

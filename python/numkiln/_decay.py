@@ -54,7 +54,12 @@ def truncate(
 
 
 def spatial_order(
-    coordinates: AnyArray, sizes: AnyArray | None = None, *, device: DeviceChoice = None
+    coordinates: AnyArray,
+    sizes: AnyArray | None = None,
+    *,
+    device: DeviceChoice = None,
+    progress: Progress = None,
+    out: AnyArray | None = None,
 ) -> AnyArray:
     """The rows of a matrix, as int64, in the order of their sites along a Hilbert curve.
 
@@ -66,10 +71,12 @@ def spatial_order(
         sizes: How many rows each site has, which may be 0. They stay together and in order.
             Without it, each site has one.
         device: Only the CPU has this operation, and is used wherever the coordinates are.
+        progress: Is given the share done. Returning False cancels.
+        out: Receives the result.
     """
     # This refuses a tensor that requires a gradient, which the binding would detach.
     plain = library_of(coordinates).describable("spatial_order: coordinates", coordinates)
-    return _core.spatial_order(plain, sizes, device)
+    return _core.spatial_order(plain, sizes, device, progress, out)
 
 
 def _generate(function: str, shape: Any, c: float, v: float, dtype: Any) -> npt.NDArray[Any]:

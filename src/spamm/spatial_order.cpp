@@ -8,6 +8,7 @@
 #include "numkiln/error.hpp"
 #include "runtime/errand.hpp"
 #include "runtime/placement.hpp"
+#include "runtime/results.hpp"
 #include "spamm/hilbert_sort.hpp"
 
 namespace numkiln {
@@ -31,7 +32,9 @@ void check(const Array& coordinates, const SpatialOrderOptions& options) {
       device != Device::cpu()) {
     runtime::refuse_device(kName, device);
   }
+  if (options.out) runtime::require_apart(kName, *options.out, "coordinates", coordinates);
   if (!options.sizes) return;
+  if (options.out) runtime::require_apart(kName, *options.out, "sizes", *options.sizes);
   if (options.sizes->shape() != Shape{shape[0]}) {
     throw ArgumentError(concat(kName, ": sizes must have shape ", Shape{shape[0]},
                                ", a number for each site, but has ", options.sizes->shape()));
@@ -80,7 +83,7 @@ Array order_of(const Array& coordinates, const SpatialOrderOptions& options) {
   }
   std::vector<Site> sites = sites_of(errand.bring(coordinates, DType::kFloat64), sizes);
   const std::int64_t rows = sites.empty() ? 0 : sites.back().first_row + sites.back().rows;
-  auto* next = errand.add_result(DType::kInt64, {rows}).mutable_data<std::int64_t>();
+  auto* next = errand.add_result(DType::kInt64, {rows}, options.out).mutable_data<std::int64_t>();
   hilbert_sort(sites);
   for (const Site& site : sites) {
     std::iota(next, next + site.rows, site.first_row);

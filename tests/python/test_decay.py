@@ -80,6 +80,16 @@ def test_the_order_is_of_whole_sites(data, count, dimension):
         assert (np.diff(order[(coordinates[site] == place).all(1)]) > 0).all()
 
 
+def test_the_order_goes_to_out_and_reports_progress():
+    sites, sizes = np.array([[2.0], [0.0], [1.0]]), np.ones(3, np.int64)
+    out, shares = np.full(6, -1)[::2], []
+    assert nk.spatial_order(sites, sizes, out=out, progress=shares.append) is out
+    assert_array_equal(out, nk.spatial_order(sites))
+    assert shares == [1]
+    with pytest.raises(ValueError, match="may share memory with sizes"):
+        nk.spatial_order(sites, sizes, out=sizes)
+
+
 def test_results_are_of_the_kind_that_came():
     jax = pytest.importorskip("jax")
     a = jax.numpy.array([[2.0], [0.5], [1.0]])
