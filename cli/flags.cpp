@@ -64,8 +64,8 @@ void add_spamm(CLI::App& app, SpammFlags& flags) {
   decay->needs(command.add_option("--order", flags.order, "Of that matrix")
                    ->transform(count_from(1))
                    ->needs(decay));
-  decay->needs(command.add_option("-v", flags.decay_options.v, "Its v")->needs(decay));
-  command.add_option("-c", flags.decay_options.c, "Its c (1)")->needs(decay);
+  decay->needs(command.add_option("--decay-v", flags.decay_options.v, "Its v")->needs(decay));
+  command.add_option("--decay-c", flags.decay_options.c, "Its c (1)")->needs(decay);
   command.add_option("--dtype", flags.dtype, "Convert the inputs to this type")
       ->check(CLI::IsMember({"float16", "float32", "float64"}));
   command.add_option("--truncate", flags.truncate, "First set smaller entries of the inputs to 0")

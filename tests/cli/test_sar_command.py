@@ -12,6 +12,8 @@ from PIL import Image
 import numkiln as nk
 
 TARGET = np.array([2, 1, 0])
+from bench.jobs import arc
+
 NAMES = ("phase_history", "frequencies", "antenna_positions", "r0")
 GRID = ("--x=-3,3", "--y=-2,2", "--spacing", 0.25)
 X, Y = np.linspace(-3, 3, 25), np.linspace(-2, 2, 17)
@@ -20,9 +22,7 @@ X, Y = np.linspace(-3, 3, 25), np.linspace(-2, 2, 17)
 @pytest.fixture
 def collection(numkiln):
     """One target, seen with a resolution of 0.3 m or so, in the folder `flight`."""
-    turn = np.linspace(-0.03, 0.03, 48)
-    positions = 5e3 * np.stack([np.cos(turn), np.sin(turn), np.full(48, 0.6)], 1)
-    frequencies, ranges = np.linspace(9.3e9, 9.9e9, 48), norm(positions, axis=1)
+    frequencies, positions, ranges = arc(48, 48)
     delays = 2 * (norm(positions - TARGET, axis=1) - ranges) / 299_792_458
     samples = np.exp(-2j * np.pi * np.outer(delays, frequencies)).astype("c8")
     arrays = samples, frequencies, positions, ranges

@@ -44,7 +44,8 @@ def test_each_format_takes_the_product(numkiln, source, name):
 
 
 def test_a_guessed_threshold_is_checked(numkiln, device):
-    decay = ("--decay", "algebraic", "--order", 1024, "-c", 0.1, "-v", 0.1, "--threshold", 1.45)
+    decay = ("--decay", "algebraic", "--order", 1024, "--threshold", 1.45)
+    decay += ("--decay-c", 0.1, "--decay-v", 0.1)
     report = report_of(numkiln("spamm", *decay, "--check", "--json", "--device", device))
     assert (report["kept"], report["products"], report["shape"]) == (8792, 32768, [1024, 1024])
     assert_allclose([report["error"], report["norm"]], [996.6, 1422.3], atol=0.05)
