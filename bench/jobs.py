@@ -25,6 +25,10 @@ def systems(operation: Callable[..., Any], *, has_b: bool = False) -> Job:
     return make
 
 
+def solve_by_factors(a: Any, b: Any, device: str) -> Any:
+    return nk.lu_solve(*nk.lu_factor(a, device=device), b, device=device)
+
+
 def formula(size: int, device: str) -> Call:
     variables = {"x": uniform(size), "y": uniform(size)}
     return lambda: nk.evaluate("sin(x + y) * x", variables, device=device)
@@ -75,29 +79,34 @@ def density(size: int, device: str) -> Call:
     return lambda: nk.density_matrix(h, occupied=occupied, tolerance=1e-4 * occupied**0.5)
 
 
+def site_order(size: int, device: str) -> Call:
+    sites = uniform(size // 30 + 1, 3)
+    return lambda: nk.spatial_order(sites)
+
+
 def transform(size: int, device: str) -> Call:
     x = uniform(size // 256 + 1, 256).astype(np.complex64)
     return lambda: nk.fft(x, device=device)
 
 
-def radar(size: int, device: str, pulses: int = 16) -> Call:
+def arc(pulses: int, samples: int) -> tuple[Any, Any, Any]:
+    """The frequencies, positions and ranges of a flight that resolves about 0.3 m."""
     turn = np.linspace(-0.03, 0.03, pulses)
     positions = 5e3 * np.stack([np.cos(turn), np.sin(turn), np.full(pulses, 0.6)], axis=1)
-    history = uniform(pulses, 32).astype(np.complex64)
-    collection = (
-        history,
-        np.linspace(9.3e9, 9.9e9, 32),
-        positions,
-        np.linalg.norm(positions, axis=1),
-    )
+    return np.linspace(9.3e9, 9.9e9, samples), positions, np.linalg.norm(positions, axis=1)
+
+
+def radar(size: int, device: str, pulses: int = 16) -> Call:
+    collection = uniform(pulses, 32).astype(np.complex64), *arc(pulses, 32)
     axis = np.linspace(-3, 3, int(size**0.5) // 2 + 1)
     return lambda: nk.backproject(*collection, nk.Grid(axis, axis), device=device)
 
 
 JOBS: dict[str, Job] = {
     "solve": systems(nk.solve, has_b=True),
-    "lu_factor": systems(nk.lu_factor),
+    "lu_factor, lu_solve": systems(solve_by_factors, has_b=True),
     "cholesky": systems(nk.cholesky),
+    "cholesky_solve": systems(nk.cholesky_solve, has_b=True),
     "inv": systems(nk.inv),
     "slogdet": systems(nk.slogdet),
     "lstsq": systems(nk.lstsq, has_b=True),
@@ -109,6 +118,7 @@ JOBS: dict[str, Job] = {
     "within": radius_search,
     "spamm": product,
     "density_matrix": density,
+    "spatial_order": site_order,
     "fft": transform,
     "backproject": radar,
 }

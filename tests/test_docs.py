@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import numkiln as nk
+from bench.jobs import arc
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -44,17 +45,15 @@ def write_arrays():
 def write_collections(code):
     from scipy.io import savemat
 
-    turn = np.linspace(-0.03, 0.03, 48)
-    positions = 5e3 * np.stack([np.cos(turn), np.sin(turn), np.full(48, 0.6)])
-    history, band = np.ones((48, 48), np.complex64), np.linspace(9.3e9, 9.9e9, 48)
-    ranges = np.linalg.norm(positions, axis=0)
+    band, positions, ranges = arc(48, 48)
+    history, turn = np.ones((48, 48), np.complex64), np.arctan2(positions[:, 1], positions[:, 0])
     Path("flight").mkdir()
     names = "phase_history", "frequencies", "antenna_positions", "r0"
-    for name, array in zip(names, (history, band, positions.T, ranges), strict=True):
+    for name, array in zip(names, (history, band, positions, ranges), strict=True):
         np.save(f"flight/{name}.npy", array)
     Path("pass1/HH").mkdir(parents=True)
     fields = {"fp": history, "freq": band[:, None], "r0": ranges, "th": np.degrees(turn) + 2}
-    savemat("pass1/HH/sector.mat", {"data": fields | dict(zip("xyz", positions, strict=True))})
+    savemat("pass1/HH/sector.mat", {"data": fields | dict(zip("xyz", positions.T, strict=True))})
     if ".cphd" in code:
         pytest.importorskip("sarkit")
         import cphd_files

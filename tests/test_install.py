@@ -1,5 +1,6 @@
 """Each way of installing, used from outside the checkout."""
 
+import json
 import os
 import re
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import numkiln as nk
+from numkiln import _core
 
 # Without optimisation, a build takes a fraction of the time.
 QUICK_FLAGS = "CMAKE_CXX_FLAGS_RELEASE=-Og"
@@ -99,8 +101,14 @@ def test_pkg_config_after_the_prefix_is_moved(run, checkout, prefix, tmp_path):
     assert run(tmp_path / "solve") == SOLUTIONS
 
 
-def test_a_wheel_carries_its_libraries(run, packed, tmp_path):
+def test_a_wheel_carries_its_libraries_and_finds_every_device(run, build, packed, tmp_path):
     package = check_pip_install(run, tmp_path, *packed.glob("*manylinux*.whl"))
+    # Without a GPU, the reason must be the machine's, and not that the wheel lacks CUDA.
+    commands = tmp_path / "bin/numkiln", build / "numkiln"
+    ours, wanted = (json.loads(run(each, "devices", "--json"))["missing"] for each in commands)
+    assert ours == wanted
+    code = "import numkiln as nk; print(*(nk.norm([3, 4], device=d) for d in nk.devices()))"
+    assert run(tmp_path / "bin/python", "-c", code).split() == ["5.0"] * len(nk.devices())
     for binary in (package / "bin/numkiln", *package.glob("_core*.so")):
         for name, path in re.findall(r"(\S+) => (\S+)", run("ldd", binary)):
             is_everywhere = re.match(r"lib(c|m|z|gcc_s|stdc\+\+|dl|pthread|rt)\.so", name)
@@ -133,14 +141,24 @@ def test_add_subdirectory(run, packed, tmp_path):
     assert run(library / "build/solve") == SOLUTIONS
 
 
+def exports_of(run, file):
+    return run("nm", "-D", "--demangle", "--defined-only", "--just-symbols", file).splitlines()
+
+
+def test_a_module_exports_only_its_entry(run, prefix):
+    assert exports_of(run, _core.__file__) == ["PyInit__core"]
+    for module in prefix.glob("**/libnumkiln_mpi.so"):
+        assert len(exports_of(run, module)) == 1
+
+
 @pytest.mark.parametrize("library", ["numkiln", "numkiln_c", "numkiln_magma", "numkiln_gputool"])
 def test_only_what_a_header_declares_is_exported(run, prefix, library):
     headers = "".join(file.read_text() for file in prefix.glob("include/**/*.h*"))
     if library == "numkiln_magma":
         headers = run("cc", "-E", *prefix.glob("**/magma_v2.h"))
-    words = set(re.findall(r"\w+", headers))
+    words = set(re.findall(r"\w+", re.sub(r"//.*|/\*(?s:.*?)\*/", "", headers)))
     (file,) = prefix.glob(f"**/lib{library}.so")
-    symbols = run("nm", "-D", "--demangle", "--defined-only", "--just-symbols", file).splitlines()
+    symbols = exports_of(run, file)
     assert len(symbols) > 20
     for symbol in symbols:
         name = re.sub(r"^.* for |\[abi.*|\(.*", "", symbol)

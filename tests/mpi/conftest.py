@@ -23,7 +23,8 @@ def mpirun(tmp_path, monkeypatch):
     """Runs a job in an empty folder. One that hangs fails."""
     launcher = shutil.which("mpirun") or pytest.skip("there is no mpirun")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(Path(nk.__file__).parents[1]), prepend=os.pathsep)
+    for folder in (Path(__file__).parents[2], Path(nk.__file__).parents[1]):
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 
     def run(ranks, *command, status=0):
         result = subprocess.run(

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 from scipy import linalg, sparse
 
 import numkiln as nk
+from bench.jobs import arc
 from numkiln import mpi
 
 WORLD = MPI.COMM_WORLD
@@ -81,9 +82,7 @@ def matrices():
 
 def radar():
     random = np.random.default_rng(3)
-    turn = np.linspace(-0.03, 0.03, 61)
-    positions = 5e3 * np.stack([np.cos(turn), np.sin(turn), np.full(61, 0.6)], 1)
-    frequencies, ranges = np.linspace(9.3e9, 9.9e9, 48), norm(positions, axis=1)
+    frequencies, positions, ranges = arc(61, 48)
     samples = random.normal(size=(61, 96)).astype("f4").view("c8")
     x, y = np.linspace(-5, 5, 33), np.linspace(-4, 4, 29)
     exact = nk.backproject(

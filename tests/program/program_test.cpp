@@ -1,4 +1,5 @@
 #include <cmath>
+#include <thread>
 
 #include "program/saved_program.hpp"
 #include "support/arrays.hpp"
@@ -34,6 +35,21 @@ Array counting(std::int64_t count, DType dtype = DType::kFloat32, Device device 
   std::vector<Exact> values(count);
   for (std::int64_t at = 0; at < count; ++at) values[at] = static_cast<long double>(at);
   return make_array(dtype, {count}, values, device);
+}
+
+TEST_P(Programs, AndFormulasServeManyThreadsAtOnce) {
+  const Program shared = example(device());
+  std::vector<std::jthread> callers;
+  for (const int factor : {1, 2, 3, 4, 5, 6}) {
+    callers.emplace_back([&, factor] {
+      for (int round = 0; round < 30; ++round) {
+        const Array y = poisoned(DType::kFloat32, {3}, device());
+        shared.run("scale", {counting(3), factor, output(y)});
+        EXPECT_THAT(integers_of(evaluate("y + 1", {{"y", y}})),
+                    ElementsAre(1, factor + 1, 2 * factor + 1));
+      }
+    });
+  }
 }
 
 TEST_P(Programs, TakeArraysOnAnyDeviceAndInAnyLayout) {

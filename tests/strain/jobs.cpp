@@ -2,6 +2,7 @@
 
 #include "core/views.hpp"
 #include "sar/scenes.hpp"
+#include "support/arrays.hpp"
 #include "workloads/decay.hpp"
 #include "workloads/linear_systems.hpp"
 #include "workloads/random.hpp"
@@ -22,14 +23,26 @@ std::vector<Job> every_job(Device device) {
   const Array band =
       workloads::decaying_matrix(DType::kFloat32, {300, 300}, workloads::Decay::kBanded, 5, random);
   const Array overlap = exponential_decay({200, 200}, {.v = 0.2});
+  const Array levels = make_array(DType::kFloat64, {2, 2}, {-1, 0.5, 0.5, 1});
   const Collection collection = noisy({});
   const NeighborIndex index(points, {.execution = on});
   return {
       {"solve", [=] { return solve(small.a, small.b, {.execution = on}); }},
       {"inv", [=] { return inv(large.a, {.execution = on}); }},
+      {"lu_solve",
+       [=] {
+         const LuFactors factors = lu_factor(small.a, {.execution = on});
+         return lu_solve(factors.lu, factors.pivots, small.b, {.execution = on});
+       }},
+      {"cholesky_solve",
+       [=] {
+         return cholesky_solve(cholesky(overlap, {.execution = on}), slice(overlap, 1, 0, 1),
+                               {.execution = on});
+       }},
       {"lstsq", [=] { return lstsq(small.a, small.b, {.execution = on}); }},
       {"evaluate", [=] { return evaluate("sin(x) * x", {{"x", signal}}, {.execution = on}); }},
       {"norm", [=] { return norm(signal, {.execution = on}); }},
+      {"interp", [=] { return interp(signal, signal, {.execution = on}); }},
       {"tree", [=] { return knn(points, {.k = 4, .execution = on}).indices; }},
       {"scan", [=] { return knn(vectors, {.k = 4, .execution = on}).indices; }},
       {"within", [=] { return index.within(points, {.radius = 0.05}).indices; }},
@@ -37,7 +50,14 @@ std::vector<Job> every_job(Device device) {
        [=] { return spamm(band, band, {.tolerance = 1e-3, .execution = on}).c.value_or(Array()); }},
       {"inverse_sqrt",
        [=] { return inverse_sqrt(overlap, {.tolerance = 1e-4, .execution = on}).z; }},
+      {"density_matrix",
+       [=] {
+         return density_matrix(levels, {.occupied = 1, .tolerance = 1e-4, .execution = on}).p;
+       }},
+      {"truncate", [=] { return truncate(band, {.threshold = 0.1, .execution = on}); }},
+      {"spatial_order", [=] { return spatial_order(points); }},
       {"fft", [=] { return fft(signal, {.execution = on}); }},
+      {"fftshift", [=] { return fftshift(signal, {.execution = on}); }},
       {"backproject",
        [=] {
          return image_of(collection, even_grid(64, 64, 0.2), Device::cpu(), {.execution = on});

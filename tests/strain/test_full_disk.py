@@ -15,6 +15,8 @@ for name in ("a.npy", "a.ply", "a.csv", "a.xyz", "a.fvecs", "a.mtx", "a.npy.gz",
         nk.write(disk / name, points.view(np.uint8) if name == "a.png" else points)
     except nk.FileError as error:
         assert "No space left" in str(error) and name in str(error), error
+    else:
+        raise AssertionError(name)
     assert [file.read_text() for file in disk.iterdir()] == ["old"], name
     (disk / name).unlink()
 

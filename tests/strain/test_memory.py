@@ -3,6 +3,10 @@
 import contextlib
 import ctypes
 import gc
+import itertools
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +15,7 @@ import numkiln as nk
 from bench.growth import in_new_process, kilobytes
 from bench.jobs import JOBS
 
+ROOT = Path(__file__).parents[2]
 # Below the 16 bytes of Python's smallest object, and above one of its arenas in 100,000 calls.
 LEAST_LEAK = 12
 
@@ -49,6 +54,47 @@ def test_the_smallest_leaks_would_be_seen():
 def test_many_calls_leave_nothing_behind(name, device):
     is_slow = device != "cpu" and name in ("within", "spamm", "density_matrix", "backproject")
     assert growth_over(5_000 if is_slow else 100_000, JOBS[name](100, device)) < LEAST_LEAK
+
+
+def free_on_the_card():
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    assert ctypes.CDLL("libcuda.so.1").cuMemGetInfo_v2(*map(ctypes.byref, (free, total))) == 0
+    return free.value
+
+
+def test_many_calls_leave_nothing_on_the_card(gpu):
+    calls = [make(100_000, gpu) for make in JOBS.values()]
+    free = []
+    for rounds in (10, 200):
+        for call in calls * rounds:
+            call()
+        free.append(free_on_the_card())
+    assert free[1] >= free[0]
+
+
+def test_many_reads_leave_nothing_behind(tmp_path):
+    x, paths = np.ones((2, 3)), [tmp_path / name for name in ("a.npy", "a.csv.gz", "a.ply")]
+    for path in paths:
+        nk.write(path, x)
+    turns = itertools.cycle(paths)
+    assert growth_over(100_000, lambda: nk.read(next(turns))) < LEAST_LEAK
+
+
+def test_a_limit_on_memory_is_an_error_that_passes():
+    code = """
+import resource, pytest, numkiln as nk
+from bench.growth import kilobytes
+from bench.jobs import JOBS
+for name in ("inv", "evaluate", "knn by tree", "spamm", "fft", "backproject"):
+    JOBS[name](10**6, "cpu")()
+    call, usual = JOBS[name](10**8, "cpu"), resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (1024 * kilobytes("VmData") + 2**24, usual[1]))
+    pytest.raises(MemoryError, call)
+    resource.setrlimit(resource.RLIMIT_DATA, usual)
+    assert nk.solve([[2]], [6]).tolist() == [3]
+"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
+    assert result.returncode == 0, result.stderr
 
 
 def test_many_failures_and_new_formulas_leave_nothing_behind(tmp_path):
