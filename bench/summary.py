@@ -26,7 +26,7 @@ ROWS: dict[str, list[tuple[str, str | None]]] = {
 def ratios_in(text: str, section: str, heading: str | None) -> list[float]:
     (body,) = re.findall(f"<!-- {section} -->\n(.*?)<!-- end -->", text, re.DOTALL)
     rows = [
-        line.split(" | ")
+        [cell.strip() for cell in line.split("|")]
         for line in body.splitlines()
         if line.startswith("|") and "mean" not in line
     ]
