@@ -32,18 +32,16 @@ class IntegerFilter {
   struct Step {
     static constexpr bool kStartsAtLastPlane = true;
 
-    // Highway has AVX-512's instruction only in a target of its own, which is not built.
     static HWY_INLINE V add(V score, V query, V point, int /*axis*/ = 0) {
 #if HWY_TARGET == HWY_AVX3
+      // Highway has this instruction only in a target of its own, which is not built.
       asm("vpdpwssd %2, %1, %0" : "+v"(score.raw) : "v"(query.raw), "v"(point.raw));
 #else
-      const Ids<float> di;
-      const hn::Repartition<std::int16_t, Ids<float>> halves;
-      auto unused = hn::Zero(di);
-      score = hn::BitCast(
-          Reals<float>(),
-          hn::ReorderWidenMulAccumulate(di, hn::BitCast(halves, query), hn::BitCast(halves, point),
-                                        hn::BitCast(di, score), unused));
+      // Given the two apart, GCC does all products first, and spills the sums to make room.
+      decltype(score.raw) pairs;
+      asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+          : "+x"(score.raw), "=&x"(pairs)
+          : "x"(query.raw), "x"(point.raw));
 #endif
       return score;
     }
