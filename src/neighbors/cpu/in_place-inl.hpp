@@ -97,7 +97,7 @@ class AnyOrder {
   static HWY_INLINE V sums(const T*& row, int dimension, const T* query) {
     if constexpr (Rows > 1) {
       const V lower = sums<Rows / 2>(row, dimension, query);
-      return fold(lower, sums<Rows / 2>(row, dimension, query));
+      return fold<Rows>(lower, sums<Rows / 2>(row, dimension, query));
     } else {
       const Reals<T> d;
       const auto apart_from = [&](int axis) HWY_ATTR {
@@ -119,10 +119,23 @@ class AnyOrder {
     }
   }
 
-  /// The sums of neighbouring lanes: those of `lower`, then those of `upper`.
+  /// Adds the lanes of each row in pairs. After the last fold, the rows are in order.
+  template <int Rows>
   static HWY_INLINE V fold([[maybe_unused]] V lower, [[maybe_unused]] V upper) {
 #if HWY_TARGET == HWY_SCALAR
     return lower;
+#elif HWY_TARGET == HWY_AVX2
+    // Moves between the halves of a vector are slow here, so only the last fold makes them.
+    const Reals<T> d;
+    if constexpr (Rows == kLanes<T>) {
+      return hn::Add(hn::ConcatLowerLower(d, upper, lower), hn::ConcatUpperUpper(d, upper, lower));
+    } else {
+      const hn::Repartition<hwy::FloatFromSize<Rows / 2 * sizeof(T)>, Reals<T>> groups;
+      const auto first = hn::BitCast(groups, lower);
+      const auto second = hn::BitCast(groups, upper);
+      return hn::Add(hn::BitCast(d, hn::InterleaveLower(groups, first, second)),
+                     hn::BitCast(d, hn::InterleaveUpper(groups, first, second)));
+    }
 #else
     return hn::Add(hn::ConcatEven(Reals<T>(), upper, lower),
                    hn::ConcatOdd(Reals<T>(), upper, lower));
