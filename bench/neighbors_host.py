@@ -21,7 +21,8 @@ from .timing import median_seconds, medians_in_turn
 Search = Callable[[], Any]
 """Returns the indices."""
 
-CPU_PEERS = ["FAISS", "nanoflann", "pykdtree", "SciPy", "Plain loop"]
+PEERS_FOR_ANY_K = ["FAISS", "nanoflann", "pykdtree", "SciPy"]
+CPU_PEERS = [*PEERS_FOR_ANY_K, "Plain loop"]
 PYKDTREE_DIMENSIONS = 127
 
 
@@ -108,21 +109,21 @@ def ours_on(case: Case, device: str | None) -> Search:
 def measure_one_core(machine: Machine) -> Section:
     cases = [uniform(machine, *shape) for shape in SHAPES]
     cases += [*lidar()[:2], uniform(machine, 3, None, MILLION, 16)]
-    return on_one_core(machine, cases)
+    return on_one_core(machine, cases, CPU_PEERS)
 
 
 def measure_sweep(machine: Machine) -> Section:
-    return on_one_core(machine, sweep(machine, 500, 30_000))
+    return on_one_core(machine, sweep(machine, 500, 30_000), PEERS_FOR_ANY_K)
 
 
-def on_one_core(machine: Machine, cases: list[Case]) -> Section:
+def on_one_core(machine: Machine, cases: list[Case], peers: list[str]) -> Section:
     with limited_to(1):
         timings = {
             case.label: time_all(case, ours_on(case, None), cpu_peers(machine, case, 1), True)
             for case in cases
         }
     heading = f"One core of {machine.cpu.name}, with {_core.instruction_set()}."
-    return report(heading, timings, CPU_PEERS)
+    return report(heading, timings, peers)
 
 
 def measure_whole_machine(machine: Machine) -> Section | None:
