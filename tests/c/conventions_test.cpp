@@ -260,7 +260,9 @@ TEST(CErrors, NameTheSingularSystemUntilTheThreadsNextFailure) {
 }
 
 TEST(CErrorsDeathTest, ServeAtExitToo) {
+#ifndef NUMKILN_IS_EMULATED  // this style starts the program anew, without its emulator
   GTEST_FLAG_SET(death_test_style, "threadsafe");
+#endif
   EXPECT_EXIT(
       fail_before_and_during_exit(), ::testing::ExitedWithCode(0),
       "^dict_set_int: name must not be NULL;dict_new: the address of dict must not be NULL;$");
