@@ -38,13 +38,12 @@ CosineSeries taylor_series() {
   return coefficients;
 }
 
-// Not a static of a function, whose guard a fork could leave locked.
-const CosineSeries kTaylorSeries = taylor_series();
-
 /// `place` runs from -1/2 to 1/2.
 double taylor_at(double place) {
+  // A fork could leave the guard of a static locked.
+  thread_local const CosineSeries series = taylor_series();
   double sum = 0;
-  for (int m = 0; m < kLevelSidelobes; ++m) sum += kTaylorSeries[m] * std::cos(kTau * m * place);
+  for (int m = 0; m < kLevelSidelobes; ++m) sum += series[m] * std::cos(kTau * m * place);
   return sum;
 }
 

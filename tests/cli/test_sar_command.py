@@ -10,10 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import numkiln as nk
-
-TARGET = np.array([2, 1, 0])
 from bench.jobs import arc
 
+TARGET = np.array([2, 1, 0])
 NAMES = ("phase_history", "frequencies", "antenna_positions", "r0")
 GRID = ("--x=-3,3", "--y=-2,2", "--spacing", 0.25)
 X, Y = np.linspace(-3, 3, 25), np.linspace(-2, 2, 17)
