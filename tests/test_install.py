@@ -17,7 +17,8 @@ from numkiln import _core
 # Without optimisation, a build takes a fraction of the time.
 QUICK_FLAGS = "CMAKE_CXX_FLAGS_RELEASE=-Og"
 # With paths alike, ccache compiles the library once for all of these tests.
-QUICK_PIP = (f"-Ccmake.define.{QUICK_FLAGS}", "-Cbuild-dir=build")
+# The one spelling that both `build` and Debian 12's pip take.
+QUICK_PIP = (f"--config-setting=cmake.define.{QUICK_FLAGS}", "--config-setting=build-dir=build")
 SOLUTIONS = "1 2\n2 3\n"
 
 
