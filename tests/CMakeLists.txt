@@ -1,5 +1,7 @@
 include(GoogleTest)
 
+add_compile_definitions($<$<BOOL:${CMAKE_CROSSCOMPILING}>:NUMKILN_IS_EMULATED>)
+
 add_executable(numkiln_tests
   core/array_test.cpp
   core/float16_test.cpp

@@ -4,6 +4,5 @@ add_executable(c_tests
 target_include_directories(c_tests PRIVATE ..)
 target_link_libraries(c_tests PRIVATE numkiln_c numkiln_settings GTest::gmock_main)
 target_compile_options(c_tests PRIVATE -O1)
-target_compile_definitions(c_tests PRIVATE $<$<BOOL:${CMAKE_CROSSCOMPILING}>:NUMKILN_IS_EMULATED>)
 gtest_discover_tests(c_tests
   PROPERTIES ENVIRONMENT "NUMKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/../kernel-cache")

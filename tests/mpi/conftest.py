@@ -19,11 +19,11 @@ OPEN_MPI = {
 
 
 @pytest.fixture
-def mpirun(tmp_path, monkeypatch):
+def mpirun(checkout, tmp_path, monkeypatch):
     """Runs a job in an empty folder. One that hangs fails."""
     launcher = shutil.which("mpirun") or pytest.skip("there is no mpirun")
     monkeypatch.chdir(tmp_path)
-    for folder in (Path(__file__).parents[2], Path(nk.__file__).parents[1]):
+    for folder in (checkout, Path(nk.__file__).parents[1]):
         monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 
     def run(ranks, *command, status=0):

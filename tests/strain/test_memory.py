@@ -6,7 +6,6 @@ import gc
 import itertools
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +14,6 @@ import numkiln as nk
 from bench.growth import in_new_process, kilobytes
 from bench.jobs import JOBS
 
-ROOT = Path(__file__).parents[2]
 # Below the 16 bytes of Python's smallest object, and above one of its arenas in 100,000 calls.
 LEAST_LEAK = 12
 
@@ -80,7 +78,7 @@ def test_many_reads_leave_nothing_behind(tmp_path):
     assert growth_over(100_000, lambda: nk.read(next(turns))) < LEAST_LEAK
 
 
-def test_a_limit_on_memory_is_an_error_that_passes():
+def test_a_limit_on_memory_is_an_error_that_passes(checkout):
     code = """
 import resource, pytest, numkiln as nk
 from bench.growth import kilobytes
@@ -93,7 +91,9 @@ for name in ("inv", "evaluate", "knn by tree", "spamm", "fft", "backproject"):
     resource.setrlimit(resource.RLIMIT_DATA, usual)
     assert nk.solve([[2]], [6]).tolist() == [3]
 """
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
+    result = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, cwd=checkout
+    )
     assert result.returncode == 0, result.stderr
 
 
