@@ -48,7 +48,7 @@ def draw_summary(page: Path) -> None:
     axes.set_yticks(range(len(ROWS)), list(ROWS))
     axes.invert_yaxis()
     axes.set_xscale("log")
-    ticks = (1, 2, 5, 10, 20, 50, 100, 500)
+    ticks = (0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 500)
     axes.set_xticks(ticks, [str(tick) for tick in ticks])
     axes.minorticks_off()
     axes.axvline(1, color="k", linewidth=0.8)
