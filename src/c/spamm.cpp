@@ -85,7 +85,7 @@ numkiln_status generate(std::string_view function,
 }
 
 SpatialOrderOptions order_options(Options& given) {
-  return {.sizes = given.array("sizes"), .execution = given.execution()};
+  return {.sizes = given.array("sizes"), .out = given.out(), .execution = given.execution()};
 }
 
 }  // namespace

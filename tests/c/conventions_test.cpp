@@ -207,7 +207,7 @@ TEST(CDestinations, MustLieApartFromInputsAndThemselves) {
 
   const CArray sizes = array_of<int64_t>({3}, {1, 1, 1});
   EXPECT_THAT(numkiln_spatial_order(points, dict_of({{"sizes", sizes}, {"out", sizes}}), nullptr),
-              is_refused("out must lie apart from sizes"));
+              is_refused("out must lie apart from the inputs, but may share memory with sizes"));
 
   const CArray x = array_of<Complex>({2}, {1, 2});
   ok(numkiln_fft(x, dict_of({{"out", x}}), nullptr));
