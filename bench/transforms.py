@@ -54,7 +54,7 @@ class Case:
 
 def cases(padded_rows: int, elements: int) -> list[Case]:
     """The first two are the range compression of a radar."""
-    lengths = (16, 64, 256, 1000, 1024, 2187, 4096, 6000, 16384, 2**20, 4099)
+    lengths = (16, 64, 256, 1000, 1024, 2187, 4096, 6000, 16384, 2**20, 127, 1009, 4099)
     return [
         Case(16384, 424, 4096),
         Case(16384, 1024, 4096),

@@ -117,7 +117,8 @@ class Trial {
  private:
   /// For one system: the best of a few rounds of launches queued back to back.
   [[nodiscard]] double nanoseconds(const Tuning& tuning) const {
-    const int launches = problem_.systems.order <= 64 ? 12 : 2;
+    const int launches =
+        problem_.systems.order <= (problem_.task.method == Method::kQr ? 16 : 64) ? 12 : 2;
     std::chrono::duration<double, std::nano> best = std::chrono::hours(1);
     for (int round = 0; round < 2; ++round) {
       context_.wait();

@@ -62,10 +62,11 @@ inline void add_team_tunings(std::vector<Tuning>& found, int order, int column_w
     return;
   }
   const int usual_lanes = std::min(power_for((column_words + 31) / 32), 32);
-  for (const int lanes : {usual_lanes / 2, usual_lanes}) {
-    for (const int fewer : {1, 2, 4}) {
+  for (const int lanes : {usual_lanes / 2, usual_lanes, 2 * usual_lanes}) {
+    for (const int fewer : {1, 2, 4, 8}) {
       const int members = std::min(power_for(order) * lanes, 512) / fewer;
-      if (lanes > 0 && members >= lanes) found.emplace_back(TeamTuning{members, lanes});
+      if (lanes < 1 || lanes > 32 || members < 32) continue;
+      found.emplace_back(TeamTuning{members, lanes, false, true});
     }
   }
 }
@@ -109,7 +110,8 @@ inline std::string text_of(const Tuning& tuning) {
                   block->prefers_shared_memory ? "shared" : concat("slab ", block->slab), "}");
   }
   const auto& team = std::get<TeamTuning>(tuning);
-  return concat("team{", team.members, ",", team.crew_lanes, team.holds_columns ? ",held}" : "}");
+  return concat("team{", team.members, ",", team.crew_lanes, team.holds_columns ? ",columns" : "",
+                team.holds_shares ? ",shares}" : "}");
 }
 
 }  // namespace numkiln::linalg

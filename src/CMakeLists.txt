@@ -133,6 +133,7 @@ set(kernel_sources
   linalg/cuda/team.cuh
   linalg/cuda/team_householder.cuh
   linalg/cuda/team_per_system.cuh
+  linalg/cuda/team_reflect.cuh
   linalg/cuda/thread_per_system.cuh
   linalg/cuda/tile.cuh
   linalg/cuda/triangle.cuh
@@ -188,9 +189,12 @@ set(kernel_sources
   sar/scene.hpp
   signal/cuda/arguments.hpp
   signal/cuda/butterflies.cuh
+  signal/cuda/by_chirp.cuh
   signal/cuda/fused.cuh
+  signal/cuda/make_chirp.cuh
   signal/cuda/move_rows.cuh
   signal/cuda/rows.cuh
+  signal/cuda/stages.cuh
   spamm/combination.hpp
   spamm/cuda/arguments.hpp
   spamm/cuda/combine.cuh

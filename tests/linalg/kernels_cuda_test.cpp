@@ -97,9 +97,10 @@ TEST_P(SolveKernels, CompileCleanlyForTheOtherTasks) {
 TEST_P(SolveKernels, CompileCleanlyForTheTallestFits) {
   Builds builds(GetParam());
   const auto words = static_cast<int>(size_of(GetParam()) / 4);
-  // The last for a thread, for held columns and for a fixed shape; and one without columns.
+  // The last for a thread, for held columns and for a fixed shape; one without columns; one that
+  // is partly in scratch; and one whose columns are too long for registers.
   for (const auto& [rows, order] :
-       {std::pair{90 / words, 1}, {128 / words, 32}, {64, 33}, {5, 0}}) {
+       {std::pair{90 / words, 1}, {128 / words, 32}, {64, 33}, {5, 0}, {256, 128}, {5000, 4}}) {
     builds.add(kTuring, order, 1, {.method = Method::kQr}).systems.rows = rows;
   }
   builds.expect_all_clean();

@@ -29,9 +29,9 @@ NUMKILN_ON_AND_WITH(LeastSquares, cpu_and_cuda_targets, kSolverTypes);
 
 TEST_P(LeastSquares, SolveTheNormalEquations) {
   const std::vector<std::pair<int, int>> shapes{
-      {1, 1},    {2, 2},     {3, 1},     {4, 4},   {7, 3},   {8, 8},   {13, 13},
-      {16, 5},   {32, 32},   {33, 17},   {64, 9},  {65, 65}, {200, 6}, {90, 40},
-      {3000, 3}, {20001, 2}, {260, 130}, {24, 12}, {64, 32}, {127, 1}};
+      {1, 1},     {2, 2},   {3, 1},   {4, 4},   {7, 3},     {8, 8},    {13, 13},  {16, 5},
+      {32, 32},   {33, 17}, {64, 9},  {65, 65}, {200, 6},   {90, 40},  {3000, 3}, {20001, 2},
+      {260, 130}, {24, 12}, {64, 32}, {127, 1}, {250, 129}, {257, 256}};
   for_each_order(orders_up_to(2 * static_cast<int>(shapes.size())), [&](int number) {
     const auto [rows, order] = shapes[(number - 1) / 2];
     const int columns = std::array{1, 2, 1, 11}[number % 4];

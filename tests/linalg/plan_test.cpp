@@ -67,6 +67,14 @@ TEST(Plan, NarrowFitsNeedNoScratch) {
   }
 }
 
+TEST(Plan, LargeFitsKeepTheirLastColumnsInSharedMemory) {
+  const Plan plan =
+      plan_launch(packed_problem(DType::kFloat32, 1000, 256, 1, {linalg::Method::kQr}), kHopper);
+  EXPECT_EQ(plan.grid.shared_bytes, kHopper.shared_bytes_per_block);
+  EXPECT_GT(plan.scratch_bytes, 0);
+  EXPECT_LT(plan.scratch_bytes / plan.grid.blocks, 256 * 256 * 4 / 4);
+}
+
 TEST(Plan, WideLoadsAreOnlyForPackedAndAlignedSystems) {
   const auto layout_after = [](const auto& change) {
     linalg::Problem problem = packed_problem(DType::kFloat32, 100, 4, 1);

@@ -88,9 +88,22 @@ TEST_P(Fft, TakesEveryShortLength) {
 }
 
 TEST_P(Fft, TakesLongLengthsOfEveryKind) {
-  for (const int n : {143, 256, 424, 1000, 1009, 2187, 3072, 4096, 2 * 127 * 131, 8192, 15360,
-                      16384, 65537, 3 << 16, 177147})
+  for (const int n : {143, 256, 424, 7000, 12000, 1000, 1009, 2187, 3072, 4096, 2 * 127 * 131, 8192,
+                      15360, 16384, 65537, 3 << 16, 177147})
     check({{n < 5000 ? 19 : 2, n}, {}, n % 3 == 0}, dtype(), device());
+}
+
+TEST_P(Fft, TakesLengthsThatJustFillAConvolution) {
+  for (const auto& [given, n] : {std::pair{28, 37},
+                                 {29, 37},
+                                 {96, 97},
+                                 {1, 257},
+                                 {705, 3392},
+                                 {706, 3392},
+                                 {4099, 4099},
+                                 {8191, 8191},
+                                 {2, 16381}})
+    check({{5, given}, {.n = n, .shift_output = true}, given % 2 == 0}, dtype(), device());
 }
 
 TEST_P(Fft, PadsCutsScalesAndShifts) {

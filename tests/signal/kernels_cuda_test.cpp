@@ -33,6 +33,11 @@ TEST(FftKernels, CompileCleanly) {
     builds.emplace_back(
         plan_fused(dtype, rows_of(128 * kKiB / size_of(dtype), true), kHopper).value().kernel.spec,
         kHopper);
+    for (const int length : {17, 4099 * 8 / static_cast<int>(size_of(dtype))}) {
+      const ChirpPlan plan = plan_chirp(dtype, rows_of(length, length > 17), kHopper).value();
+      for (const Launch& launch : {plan.make_tables, plan.transform_filter, plan.convolve})
+        builds.emplace_back(launch.kernel.spec, kHopper);
+    }
   }
   cpu::run_tasks(std::ssize(builds),
                  [&](std::int64_t at) { expect_clean(builds[at].first, builds[at].second); });
@@ -56,6 +61,22 @@ TEST(FftKernels, FitTheCardAtEveryLength) {
         const auto launch = plan_fused(dtype, rows_of(length, length % 3 == 0), gpu);
         EXPECT_TRUE(launch || length > 2048 || !is_smooth(length, 7)) << length;
         if (launch) expect_fit(*launch, length, gpu);
+      }
+    }
+  }
+}
+
+TEST(FftKernels, ConvolutionsAreLongEnoughAndFitTheCard) {
+  for (const cuda::Properties& gpu : {kTuring, kHopper}) {
+    for (const DType dtype : kComplexTypes) {
+      for (int length = 17; length <= 17000; length += 3) {
+        RowArguments rows = rows_of(length, length % 2 == 0);
+        if (length % 5 == 0) rows.given = length / 20;
+        const auto plan = plan_chirp(dtype, rows, gpu);
+        EXPECT_TRUE(plan || length > 1500) << length;
+        if (!plan) continue;
+        EXPECT_GE(plan->size, std::max<std::int64_t>(rows.given + length - 1, length));
+        expect_fit(plan->convolve, plan->size, gpu);
       }
     }
   }

@@ -59,6 +59,17 @@ Plan with_workspace(cuda::Kernel<Systems> kernel, cuda::Grid grid, std::int64_t 
   return {std::move(kernel), grid, grid.blocks * bytes};
 }
 
+/// A lane's share of a column, if the registers of `threads` hold that twice; else 0.
+int held_chunks(const TeamWorkspace& layout, const TeamTuning& tuning, int threads) {
+  constexpr int kMostChunks = 16;
+  constexpr int kRegisters = 65536;
+  constexpr int kRegistersBeside = 64;
+  const std::int64_t chunks = ceil_div(layout.rows * layout.element_size, 16 * tuning.crew_lanes);
+  const bool fits =
+      chunks <= kMostChunks && threads * (8 * chunks + kRegistersBeside) <= kRegisters;
+  return fits && tuning.holds_shares ? static_cast<int>(chunks) : 0;
+}
+
 }  // namespace
 
 Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const WarpTuning& tuning) {
@@ -122,13 +133,18 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Team
   constexpr std::int64_t kResidentThreads = 1024;
   const Systems& systems = problem.systems;
   const int columns = block_width(systems, kMostTeamColumns);
-  const std::int64_t team_bytes =
-      TeamWorkspace{systems.rows, systems.order, columns, size_of(problem.dtype)}.bytes();
-  const bool has_room = kThreadsOfSmallTeams / tuning.members * team_bytes <= kMaxStaticSharedBytes;
+  const TeamWorkspace layout{systems.rows, systems.order, columns, size_of(problem.dtype)};
+  const bool has_room =
+      kThreadsOfSmallTeams / tuning.members * layout.bytes() <= kMaxStaticSharedBytes;
   const int teams = std::max((has_room ? kThreadsOfSmallTeams : kWarpSize) / tuning.members, 1);
   const int threads = teams * tuning.members;
-  const std::int64_t bytes = teams * team_bytes;
-  const bool in_shared_memory = bytes <= gpu.shared_bytes_per_block;
+  const std::int64_t bytes = teams * layout.bytes();
+  const int room = gpu.shared_bytes_per_block;
+  const bool in_shared_memory = bytes <= room;
+  const int held = held_chunks(layout, tuning, threads);
+  // Longer columns need the first cache for their second reading.
+  const bool is_split =
+      !in_shared_memory && teams == 1 && held > 0 && layout.spilled_from(room) < systems.order;
   const bool is_fixed = tuning.holds_columns || systems.rows <= kMostFixedRows;
   return with_workspace({"linalg/cuda/team_per_system.cuh", "team_per_system",
                          constants_for(problem, columns, plain_layouts(systems),
@@ -138,9 +154,12 @@ Plan plan_launch(const Problem& problem, const cuda::Properties& gpu, const Team
                                         {"kMembers", tuning.members},
                                         {"kCrewLanes", tuning.crew_lanes},
                                         {"kHoldsColumns", tuning.holds_columns ? 1 : 0},
+                                        {"kHeldChunks", held},
+                                        {"kRoomForEnd", is_split ? room : 0},
                                         {"kInSharedMemory", in_shared_memory ? 1 : 0}})},
-                        {ceil_div(systems.count, teams), threads}, bytes, in_shared_memory,
-                        kResidentThreads / threads, gpu);
+                        {ceil_div(systems.count, teams), threads, is_split ? room : 0},
+                        is_split ? layout.spilled_from(room) * layout.column_bytes() : bytes,
+                        in_shared_memory, is_split ? 1 : kResidentThreads / threads, gpu);
 }
 
 Plan plan_launch(const Problem& problem, const cuda::Properties& gpu) {

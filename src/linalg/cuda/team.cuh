@@ -17,6 +17,8 @@ inline constexpr int kGroupLanes = kMembers < kWarpSize ? kMembers : kWarpSize;
 inline constexpr int kFixedRows = constants::kRows;
 inline constexpr int kFixedOrder = constants::kOrder;
 inline constexpr bool kInSharedMemory = constants::kInSharedMemory;
+/// The shared memory for the end of a workspace that does not fit there whole, or 0.
+inline constexpr int kRoomForEnd = constants::kRoomForEnd;
 /// Whether each lane factors a column in its registers.
 inline constexpr bool kHoldsColumns = constants::kHoldsColumns;
 /// Whether the first block of right-hand sides goes through the factorisation with the matrix.
@@ -25,6 +27,8 @@ inline constexpr bool kRides = kFactors && (kHoldsColumns ? kColumns == 1 : kCol
 inline constexpr bool kSortsColumns = !kHoldsColumns || kWritesFactors || !kRides;
 
 __forceinline__ int member_index() { return threadIdx.x % kMembers; }
+
+__forceinline__ bool leads_crew() { return member_index() % kCrewLanes == 0; }
 
 __forceinline__ void await_team() { kMembers > kWarpSize ? __syncthreads() : __syncwarp(); }
 
@@ -35,12 +39,23 @@ __forceinline__ void for_each_index(int end, Visit visit) {
   }
 }
 
-/// Calls `visit(column, is_there)` in each crew. All crews make the same number of calls, since a
-/// shuffle needs the whole warp.
+/// Which of its warp's columns a crew takes. Shared memory serves eight lanes at a time, and their
+/// crews meet in no bank if their columns are kCrewLanes apart.
+__forceinline__ int column_in_warp() {
+  constexpr int kServed = 8;
+  const int crew = member_index() % kWarpSize / kCrewLanes;
+  if (kCrewLanes >= kServed || kCrews < kServed) return crew;
+  constexpr int kTogether = (kServed + kCrewLanes - 1) / kCrewLanes;
+  return crew / kServed * kServed + crew % kTogether * kCrewLanes + crew % kServed / kTogether;
+}
+
+/// Calls `visit(column, is_there)` in each crew. The crews of a warp make the same number of calls,
+/// since a shuffle needs them all.
 template <class Visit>
 __forceinline__ void for_each_column(int begin, int end, Visit visit) {
-  for (int first = begin; first < end; first += kCrews) {
-    const int column = first + member_index() / kCrewLanes;
+  const int crews_before_warp = member_index() / kWarpSize * (kWarpSize / kCrewLanes);
+  for (int first = begin + crews_before_warp; first < end; first += kCrews) {
+    const int column = first + column_in_warp();
     visit(column, column < end);
   }
 }
@@ -78,8 +93,10 @@ class Workspace {
             kFixedRows > 0 ? kFixedOrder : systems.order, kColumns, sizeof(Number)};
   }
 
-  __forceinline__ Workspace(const TeamWorkspace& layout, char* memory)
-      : layout_(layout), memory_(memory) {}
+  /// The first `spilled` columns are at `scratch`, and all the rest at `memory`.
+  __forceinline__ Workspace(const TeamWorkspace& layout, char* memory, int spilled = 0,
+                            char* scratch = nullptr)
+      : layout_(layout), memory_(memory), spilled_(spilled), scratch_(scratch) {}
 
   __forceinline__ int rows() const { return static_cast<int>(layout_.rows); }
   __forceinline__ int order() const { return static_cast<int>(layout_.order); }
@@ -89,7 +106,10 @@ class Workspace {
 
   /// The right-hand sides follow the matrix.
   __forceinline__ Number* column(int index) const {
-    return reinterpret_cast<Number*>(memory_) + index * layout_.pitch();
+    if (kRoomForEnd > 0 && index < spilled_) {
+      return reinterpret_cast<Number*>(scratch_) + index * layout_.pitch();
+    }
+    return reinterpret_cast<Number*>(memory_) + (index - spilled_) * layout_.pitch();
   }
   __forceinline__ const Number* column_of_r(int k) const {
     return column(kSortsColumns ? k : sources()[k]);
@@ -112,11 +132,13 @@ class Workspace {
  private:
   template <class T>
   __forceinline__ T* at(Int64 offset) const {
-    return reinterpret_cast<T*>(memory_ + offset);
+    return reinterpret_cast<T*>(memory_ + (offset - spilled_ * layout_.column_bytes()));
   }
 
   TeamWorkspace layout_;
   char* memory_;
+  int spilled_;
+  char* scratch_;
 };
 
 }  // namespace numkiln::linalg

@@ -4,16 +4,12 @@
 // the pass that updates them, which costs little and cannot drift. The matrix is first
 // scaled by a power of two, so that no square overflows.
 
-#include "linalg/cuda/reflector.cuh"
-#include "linalg/cuda/row_operations.cuh"
-#include "linalg/cuda/team.cuh"
+#include "linalg/cuda/team_reflect.cuh"
 
 namespace numkiln::linalg {
 
 /// Steps of the smallest orders are unrolled, which makes the bounds of their loops constants.
 inline constexpr int kUnrolledSteps = kFixedOrder > 0 && kFixedOrder <= 8 ? kFixedOrder : 1;
-
-__forceinline__ bool leads_crew() { return member_index() % kCrewLanes == 0; }
 
 /// The place, from `begin` on, of the largest of the squared norms.
 __forceinline__ Candidate find_largest(const Workspace& work, int begin) {
@@ -63,52 +59,11 @@ __forceinline__ void moderate_right_hand_sides(const Workspace& work, int column
   await_team();
 }
 
-/// Calls `change(chunk, entries)` on a column, from `first_chunk` on. For a
-/// column of the matrix, notes the squared norm of its rows from `first_row` on.
-template <class Change>
-__forceinline__ void rewrite(const Workspace& work, int column, bool is_there, int first_chunk,
-                             int first_row, Change change) {
-  const Real norm =
-      sum_chunks<Real>(is_there, first_chunk, work.chunks(), [&](int chunk, Real& sum) {
-        WideChunk entries = work.chunks_of(column)[chunk];
-        change(chunk, entries);
-        work.chunks_of(column)[chunk] = entries;
-#pragma unroll
-        for (int i = 0; i < kChunkElements; ++i) {
-          if (chunk * kChunkElements + i >= first_row) sum += squared(entries.values[i]);
-        }
-      });
-  if (column < work.order() && is_there && leads_crew()) work.squared_norms()[column] = norm;
-}
-
 __forceinline__ void scale_matrix(const Workspace& work) {
   const Real power = work.power();
   for_each_column(0, work.order(), [&](int column, bool is_there) {
     rewrite(work, column, is_there, 0, 0,
             [&](int, WideChunk& entries) { scale_all(entries.values, power); });
-  });
-  await_team();
-}
-
-/// Applies I - weight u u^H, for the reflector u of step `k`, to the columns from `begin` up to
-/// `end`.
-__forceinline__ void reflect(const Workspace& work, int k, Number weight, int begin, int end) {
-  const WideChunk* const reflector = work.chunks_of(work.reflector());
-  const int first_chunk = k / kChunkElements;
-  for_each_column(begin, end, [&](int column, bool is_there) {
-    const auto negated =
-        sum_chunks<Number>(is_there, first_chunk, work.chunks(), [&](int chunk, Number& sum) {
-          const WideChunk u = reflector[chunk];
-          const WideChunk entries = work.chunks_of(column)[chunk];
-#pragma unroll
-          for (int i = 0; i < kChunkElements; ++i) {
-            sum = subtract_product(sum, conjugate(u.values[i]), entries.values[i]);
-          }
-        });
-    const Number share = multiply(negated, scale(weight, -1));
-    rewrite(work, column, is_there, first_chunk, k + 1, [&](int chunk, WideChunk& entries) {
-      subtract_multiple(entries, share, WideChunk{reflector[chunk]});
-    });
   });
   await_team();
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-// Least squares of any shape: a team holds one system by columns, in shared memory if it fits and
-// else in its own piece of scratch. In a small system a lane factors a column in its registers, so
-// its sums need no shuffles and a warp takes several systems. Longer columns get more lanes each.
+// Least squares of any shape: a team holds one system by columns, in shared memory as far as it
+// fits and else in its own piece of scratch. In a small system a lane factors a column in its
+// registers, so its sums need no shuffles and a warp takes several systems. Longer columns get more
+// lanes each.
 
 #include "linalg/cuda/held_columns.cuh"
 #include "linalg/cuda/team_householder.cuh"
@@ -168,19 +169,26 @@ class System {
   Workspace work_;
 };
 
+__forceinline__ Workspace workspace_of(const Systems& systems, int team) {
+  extern __shared__ __align__(16) char shared_memory[];
+  const TeamWorkspace layout = Workspace::layout_for(systems);
+  if (kInSharedMemory) return {layout, shared_memory + team * layout.bytes()};
+  char* const scratch = static_cast<char*>(systems.scratch);
+  if (kRoomForEnd == 0) return {layout, scratch + (blockIdx.x * kTeams + team) * layout.bytes()};
+  const Int64 spilled = layout.spilled_from(kRoomForEnd);
+  return {layout, shared_memory, static_cast<int>(spilled),
+          scratch + blockIdx.x * spilled * layout.column_bytes()};
+}
+
 }  // namespace numkiln::linalg
 
 extern "C" __global__ void __launch_bounds__(constants::kTeams* constants::kMembers)
     team_per_system(const __grid_constant__ numkiln::linalg::Systems systems) {
   using namespace numkiln::linalg;
-  extern __shared__ __align__(16) char shared_memory[];
-  const TeamWorkspace layout = Workspace::layout_for(systems);
   const int team = kTeams == 1 ? 0 : threadIdx.x / kMembers;
-  char* const memory = kInSharedMemory ? shared_memory + team * layout.bytes()
-                                       : static_cast<char*>(systems.scratch) +
-                                             (blockIdx.x * kTeams + team) * layout.bytes();
+  const Workspace work = workspace_of(systems, team);
 #pragma unroll 1
   for (int first = blockIdx.x * kTeams; first < systems.count; first += gridDim.x * kTeams) {
-    System(systems, first + team, Workspace(layout, memory)).run();
+    System(systems, first + team, work).run();
   }
 }

@@ -162,11 +162,20 @@ Tuning least_squares_tuning(const Problem& problem) {
       return TeamTuning{members, 1, true};
     }
   }
-  // Up to this order, halving the lanes of a column leaves enough warps.
-  constexpr int kLastOrderOfSmallCrews = 64;
-  const int lane_bytes =
-      order > 16 && order <= kLastOrderOfSmallCrews ? 2 * kBytesPerLane : kBytesPerLane;
-  const int lanes = power_of_two_for(ceil_div(4 * column_words, lane_bytes), device::kWarpSize);
+  if (const std::int64_t lanes = ceil_div(4 * column_words, 2 * kBytesPerLane);
+      order > 16 && lanes <= device::kWarpSize) {
+    // The matrices that fit a multiprocessor divide the threads that have registers for such
+    // shares.
+    constexpr int kHoldingThreads = 256;
+    const TeamWorkspace layout{systems.rows, order, 1, size_of(dtype)};
+    const std::int64_t share =
+        ceil_div(kHoldingThreads, std::max(blocks_that_fit(layout.bytes()), 1));
+    return TeamTuning{
+        .members = std::max(power_of_two_for(share, kHoldingThreads), device::kWarpSize),
+        .crew_lanes = power_of_two_for(lanes, device::kWarpSize),
+        .holds_shares = true};
+  }
+  const int lanes = power_of_two_for(ceil_div(4 * column_words, kBytesPerLane), device::kWarpSize);
   return TeamTuning{lanes * power_of_two_for(order, kMostMembers / lanes), lanes};
 }
 

@@ -49,6 +49,8 @@ struct TeamTuning {
   int crew_lanes = 1;
   /// Needs a lane for each column, all in one warp.
   bool holds_columns = false;
+  /// Otherwise, whether lanes keep their share of a column in registers for a step, if it fits.
+  bool holds_shares = false;
 };
 
 using Tuning = std::variant<WarpTuning, BlockTuning, TeamTuning>;

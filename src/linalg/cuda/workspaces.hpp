@@ -71,11 +71,10 @@ struct TeamWorkspace {
   Int64 columns;
   Int64 element_size;
 
-  [[nodiscard]] constexpr Int64 pitch() const {
-    return in_odd_chunks(rows * element_size) / element_size;
-  }
+  [[nodiscard]] constexpr Int64 column_bytes() const { return in_odd_chunks(rows * element_size); }
+  [[nodiscard]] constexpr Int64 pitch() const { return column_bytes() / element_size; }
   [[nodiscard]] constexpr Int64 weights_offset() const {
-    return (order + columns + 1) * pitch() * element_size;
+    return (order + columns + 1) * column_bytes();
   }
   [[nodiscard]] constexpr Int64 norms_offset() const {
     return weights_offset() + (order + 1) * element_size;
@@ -85,6 +84,11 @@ struct TeamWorkspace {
   }
   [[nodiscard]] constexpr Int64 bytes() const {
     return in_odd_chunks(sources_offset() + order * 4);
+  }
+  /// How many of the first columns must lie elsewhere, for the rest to fit a `room` that is too
+  /// small. Those are finished first, and so are read least.
+  [[nodiscard]] constexpr Int64 spilled_from(Int64 room) const {
+    return (bytes() - room + column_bytes() - 1) / column_bytes();
   }
 };
 

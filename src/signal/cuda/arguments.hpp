@@ -29,6 +29,9 @@ struct RowArguments {
   unsigned extents[device::kMaxAxes];
   RowPlaces from;
   RowPlaces to;
+  /// The tables of a convolution.
+  void* chirp;
+  void* filter;
 };
 
 inline constexpr int kMostStages = 5;

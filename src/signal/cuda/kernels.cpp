@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
+#include <functional>
+#include <numeric>
 
 #include "core/arithmetic.hpp"
 #include "signal/factors.hpp"
@@ -13,6 +16,7 @@ namespace {
 constexpr int kLargestRadix = 16;
 constexpr int kUsualThreads = 256;
 constexpr int kMostThreads = 1024;
+constexpr int kLongest = kMostThreads * kLargestRadix;
 constexpr int kRegisters = 65536;
 /// Memory moves in sectors, so at least so many threads take neighbouring elements.
 constexpr int kThreadsInSector = 4;
@@ -32,19 +36,6 @@ bool fill_stages(int length, int stage, int stages, int largest, Radices& radice
   return false;
 }
 
-/// The fewest stages.
-std::optional<Radices> radices_of(int length) {
-  Radices radices;
-  radices.fill(1);
-  if (length == 1) return radices;
-  for (const int largest : {std::min(length / kThreadsInSector, kLargestRadix), kLargestRadix}) {
-    for (int stages = 1; stages <= kMostStages; ++stages) {
-      if (fill_stages(length, 0, stages, largest, radices)) return radices;
-    }
-  }
-  return std::nullopt;
-}
-
 /// What a thread needs, about.
 int registers_for(const Radices& radices, int size) {
   constexpr int kBeside = 16;
@@ -53,50 +44,153 @@ int registers_for(const Radices& radices, int size) {
   return kBeside + static_cast<int>(values + kLargestRadix / 2) * size / 4;
 }
 
-}  // namespace
+/// How a block holds its rows.
+struct Layout {
+  Radices radices;
+  int length;
+  int rows;
+  int row_bytes;
+  /// On a multiprocessor.
+  int resident_blocks;
+  bool is_across;
 
-std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
-                                 const cuda::Properties& gpu) {
-  if (rows.length > kMostThreads * kLargestRadix || !is_smooth(rows.length, kLargestRadix))
-    return std::nullopt;
-  const auto length = static_cast<int>(rows.length);
-  const std::optional<Radices> radices = radices_of(length);
-  if (!radices) return std::nullopt;
+  [[nodiscard]] int threads_in_row() const { return length / radices.front(); }
+};
+
+/// Nothing unless a row fits a block.
+std::optional<Layout> lay_out(const Radices& radices, DType dtype, const RowArguments& rows,
+                              const cuda::Properties& gpu) {
+  const int length = std::reduce(radices.begin(), radices.end(), 1, std::multiplies());
   const auto size = static_cast<int>(size_of(dtype));
-  const int threads_in_row = length / radices->front();
-  const int row_bytes = shared_pitch(length, radices->front()) * size;
+  const int threads_in_row = length / radices.front();
+  const int row_bytes = shared_pitch(length, radices.front()) * size;
   // Registers are handed out to four warps at a time.
   const int most_threads =
-      std::min(kMostThreads, kRegisters / registers_for(*radices, size) / 128 * 128);
+      std::min(kMostThreads, kRegisters / registers_for(radices, size) / 128 * 128);
   const int most_rows =
       std::min(most_threads / threads_in_row, gpu.shared_bytes_per_block / row_bytes);
   if (most_rows == 0) return std::nullopt;
 
-  const bool has_steps = rows.from.step != 1 || rows.to.step != 1;
   const bool across =
       rows.count > 1 && std::abs(rows.to.strides[rows.axes - 1]) < std::abs(rows.to.step);
   const int wanted = std::max(kUsualThreads / threads_in_row, across ? 2 * kThreadsInSector : 1);
   const int block_rows = std::min(wanted, most_rows);
-  const int threads = block_rows * threads_in_row;
-  const auto resident = static_cast<int>(std::clamp<std::int64_t>(
-      most_threads / round_up(threads, device::kWarpSize), 1, most_rows / block_rows));
-  return Launch{{"signal/cuda/fused.cuh",
-                 "fused_transform",
-                 {{"kSize", size},
-                  {"kLength", length},
-                  {"kRadix0", (*radices)[0]},
-                  {"kRadix1", (*radices)[1]},
-                  {"kRadix2", (*radices)[2]},
-                  {"kRadix3", (*radices)[3]},
-                  {"kRadix4", (*radices)[4]},
-                  {"kThreadsInRow", threads_in_row},
-                  {"kRows", block_rows},
-                  {"kResident", resident},
-                  {"kIsInverse", rows.is_inverse ? 1 : 0},
-                  {"kShift", static_cast<int>(rows.shift)},
-                  {"kAcross", across ? 1 : 0},
-                  {"kHasSteps", has_steps ? 1 : 0}}},
-                {ceil_div(rows.count, block_rows), threads, block_rows * row_bytes}};
+  const std::int64_t threads = round_up(block_rows * threads_in_row, device::kWarpSize);
+  const auto resident =
+      static_cast<int>(std::clamp<std::int64_t>(most_threads / threads, 1, most_rows / block_rows));
+  return Layout{radices, length, block_rows, row_bytes, resident, across};
+}
+
+/// The first with several resident blocks, of which one can load while another computes; or else
+/// the first that fits.
+std::optional<Layout> lay_out_in(int stages, int largest, DType dtype, const RowArguments& rows,
+                                 const cuda::Properties& gpu) {
+  const auto length = static_cast<int>(rows.length);
+  std::optional<Layout> found;
+  for (int first = std::min(length, 2); first <= largest; ++first) {
+    Radices radices{first, 1, 1, 1, 1};
+    if (length % first != 0 || !fill_stages(length / first, 1, stages, first, radices)) continue;
+    const std::optional<Layout> layout = lay_out(radices, dtype, rows, gpu);
+    if (layout && layout->resident_blocks > 1) return layout;
+    if (!found) found = layout;
+  }
+  return found;
+}
+
+/// Adds what stages.cuh needs to the constants of `kernel`.
+Launch plan_stages(cuda::Kernel<RowArguments> kernel, const Layout& layout, bool prefetches,
+                   DType dtype, const RowArguments& rows, const cuda::Properties& gpu) {
+  const bool has_steps = rows.from.step != 1 || rows.to.step != 1;
+  const int rows_at_work = gpu.multiprocessors * layout.resident_blocks * layout.rows;
+  std::vector<cuda::Constant>& constants = kernel.spec.constants;
+  constants.insert(constants.end(), {{"kSize", static_cast<int>(size_of(dtype))},
+                                     {"kLength", layout.length},
+                                     {"kRadix0", layout.radices[0]},
+                                     {"kRadix1", layout.radices[1]},
+                                     {"kRadix2", layout.radices[2]},
+                                     {"kRadix3", layout.radices[3]},
+                                     {"kRadix4", layout.radices[4]},
+                                     {"kThreadsInRow", layout.threads_in_row()},
+                                     {"kRows", layout.rows},
+                                     {"kResident", layout.resident_blocks},
+                                     {"kAhead", prefetches ? rows_at_work : 0},
+                                     {"kIsInverse", rows.is_inverse ? 1 : 0},
+                                     {"kAcross", layout.is_across ? 1 : 0},
+                                     {"kHasSteps", has_steps ? 1 : 0}});
+  return {std::move(kernel),
+          {ceil_div(rows.count, layout.rows), layout.rows * layout.threads_in_row(),
+           layout.rows * layout.row_bytes}};
+}
+
+Launch plan_plain(const Layout& layout, DType dtype, const RowArguments& rows,
+                  const cuda::Properties& gpu) {
+  // Larger blocks keep the memory busy by themselves, and asking twice would cost them a fifth.
+  constexpr int kBusyBytes = 88 * kKiB;
+  const bool prefetches =
+      layout.resident_blocks == 1 && layout.rows * layout.row_bytes < kBusyBytes;
+  return plan_stages(
+      {"signal/cuda/fused.cuh", "fused_transform", {{"kShift", static_cast<int>(rows.shift)}}},
+      layout, prefetches, dtype, rows, gpu);
+}
+
+/// The next of 64, 128, 192, and then of 4, 5 and 6 times a power of two. Other factors would
+/// leave threads idle, and cost more than the shorter length saves.
+int convolution_size(int fewest) {
+  constexpr int kLeastUnit = 64;
+  const int unit = std::max(static_cast<int>(std::bit_ceil<unsigned>(fewest)) / 8, kLeastUnit);
+  const auto units = static_cast<int>(ceil_div(fewest, unit));
+  return (units == 7 ? 8 : units) * unit;
+}
+
+/// The first and the last are equal.
+std::optional<Radices> convolution_radices(int size) {
+  const int edge = size % (kLargestRadix * kLargestRadix) == 0 ? kLargestRadix : kLargestRadix / 2;
+  Radices radices{edge, 1, 1, 1, 1};
+  for (int last = 1; last < kMostStages - 1; ++last) {
+    if (!fill_stages(size / edge / edge, 1, last, kLargestRadix, radices)) continue;
+    radices[last] = edge;
+    return radices;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
+                                 const cuda::Properties& gpu) {
+  if (rows.length > kLongest || !is_smooth(rows.length, kLargestRadix)) return std::nullopt;
+  const auto length = static_cast<int>(rows.length);
+  for (const int largest : {std::min(length / kThreadsInSector, kLargestRadix), kLargestRadix}) {
+    for (int stages = 1; stages <= kMostStages; ++stages) {
+      if (const auto layout = lay_out_in(stages, largest, dtype, rows, gpu))
+        return plan_plain(*layout, dtype, rows, gpu);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
+                                    const cuda::Properties& gpu) {
+  // With fewer, the ends of the convolution would wrap into the result.
+  const std::int64_t fewest = std::max<std::int64_t>(rows.given, 1) + rows.length - 1;
+  if (fewest > kLongest) return std::nullopt;
+  const int size = convolution_size(static_cast<int>(fewest));
+  const std::optional<Radices> radices = convolution_radices(size);
+  if (!radices) return std::nullopt;
+  RowArguments filter{};
+  filter.count = 1;
+  filter.from.step = filter.to.step = 1;
+  const std::optional<Layout> of_rows = lay_out(*radices, dtype, rows, gpu);
+  const std::optional<Layout> of_filter = lay_out(*radices, dtype, filter, gpu);
+  if (!of_rows || !of_filter) return std::nullopt;
+  return ChirpPlan{size,
+                   {{"signal/cuda/make_chirp.cuh",
+                     "make_chirp",
+                     {{"kSize", static_cast<int>(size_of(dtype))}, {"kLength", size}}},
+                    {ceil_div(size, kMoveThreads), kMoveThreads}},
+                   plan_plain(*of_filter, dtype, filter, gpu),
+                   plan_stages({"signal/cuda/by_chirp.cuh", "transform_by_chirp", {}}, *of_rows,
+                               size > kUsualThreads * kLargestRadix, dtype, rows, gpu)};
 }
 
 Launch plan_move(DType dtype, const RowArguments& rows) {

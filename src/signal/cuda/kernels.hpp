@@ -20,6 +20,19 @@ struct Launch {
 std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
                                  const cuda::Properties& gpu);
 
+/// A transform as a convolution of `size` numbers, in the order of its launches.
+struct ChirpPlan {
+  int size;
+  Launch make_tables;
+  /// Of the filter: one contiguous row, forwards.
+  Launch transform_filter;
+  Launch convolve;
+};
+
+/// Nothing unless the convolution fits a block.
+std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
+                                    const cuda::Properties& gpu);
+
 Launch plan_move(DType dtype, const RowArguments& rows);
 
 }  // namespace numkiln::signal

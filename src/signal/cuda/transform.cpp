@@ -1,4 +1,4 @@
-// One kernel where a row fits a block, and else cuFFT between two moves.
+// One pass where a row or its convolution fits a block, and else cuFFT between two moves.
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,7 @@
 #include "core/shapes.hpp"
 #include "runtime/parts.hpp"
 #include "signal/cuda/kernels.hpp"
+#include "signal/factors.hpp"
 #include "signal/transforms.hpp"
 
 namespace numkiln::signal {
@@ -31,7 +32,9 @@ RowArguments arguments_of(const Transforms& work) {
                     .axes = shape.size(),
                     .extents = {},
                     .from = {work.x_step(), {}},
-                    .to = {work.y_step(), {}}};
+                    .to = {work.y_step(), {}},
+                    .chirp = nullptr,
+                    .filter = nullptr};
   for (int axis = 0; axis < shape.size(); ++axis) {
     rows.extents[axis] = static_cast<unsigned>(shape[axis]);
     rows.from.strides[axis] = strides[0][axis];
@@ -46,9 +49,35 @@ void move(cuda::Context& context, const Transforms& work) {
   context.launch(launch.kernel, launch.grid, rows);
 }
 
+/// Making the tables takes microseconds, so they are not kept.
+void transform_by_chirp(cuda::Context& context, const ChirpPlan& plan, DType dtype,
+                        RowArguments rows) {
+  const Array chirp = context.allocate(dtype, {rows.length});
+  const Array filter = context.allocate(dtype, {1, plan.size});
+  rows.chirp = chirp.mutable_data();
+  rows.filter = filter.mutable_data();
+  context.launch(plan.make_tables.kernel, plan.make_tables.grid, rows);
+  context.launch(plan.transform_filter.kernel, plan.transform_filter.grid,
+                 arguments_of({filter, filter, false, 1.0 / plan.size}));
+  context.launch(plan.convolve.kernel, plan.convolve.grid, rows);
+}
+
+bool cufft_reads(const Transforms& work) {
+  return work.given() == work.length() && work.x.is_contiguous();
+}
+
+bool cufft_writes(const Transforms& work) { return work.shift == 0 && work.y.is_contiguous(); }
+
+/// It has butterflies for small primes, which beat a convolution if no move is needed.
+bool cufft_is_faster(const Transforms& work) {
+  constexpr int kLargestQuickPrime = 47;
+  return is_smooth(work.length(), kLargestQuickPrime) && cufft_reads(work) && cufft_writes(work) &&
+         work.scale == 1;
+}
+
 void transform_by_cufft(cuda::Context& context, const Transforms& work) {
-  const bool can_read = work.given() == work.length() && work.x.is_contiguous();
-  const bool can_write = work.shift == 0 && work.y.is_contiguous();
+  const bool can_read = cufft_reads(work);
+  const bool can_write = cufft_writes(work);
   const Array y = can_write ? work.y : context.allocate(work.y.dtype(), work.y.shape());
   if (!can_read) move(context, {work.x, y});
   context.transform_rows(can_read ? work.x : y, y, work.is_inverse);
@@ -61,6 +90,10 @@ void transform(cuda::Context& context, const Transforms& work) {
   const RowArguments rows = arguments_of(work);
   if (const auto launch = plan_fused(work.y.dtype(), rows, context.properties()))
     return context.launch(launch->kernel, launch->grid, rows);
+  if (const auto plan = plan_chirp(work.y.dtype(), rows, context.properties());
+      plan && !cufft_is_faster(work)) {
+    return transform_by_chirp(context, *plan, work.y.dtype(), rows);
+  }
   const runtime::Parts parts(leading(work.y.shape(), work.y.rank() - 1),
                              ceil_div(kBytesInTurn, work.length() * size_of(work.y.dtype())));
   for (std::int64_t part = 0; part < parts.count(); ++part) {
