@@ -193,7 +193,7 @@ __forceinline__ void multiply_steps(const Tiles& c, const Output& output, unsign
   StepPipeline::Turn turn;
 #pragma unroll 1
   for (int step = 0; step < output.step_count; ++step) {
-    if (__any_sync(kWholeWarp, pipeline.take(turn) & own_rows)) {
+    if ((pipeline.take(turn) & own_rows) != 0) {
       sums.add_step(a + turn.stage * (kStageBytes / 16), b + turn.stage * (kStageBytes / 16),
                     totals);
     }

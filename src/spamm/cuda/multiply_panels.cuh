@@ -198,7 +198,7 @@ __forceinline__ void multiply_squares(const HopperMultiplication& maps, unsigned
     WarpgroupSums sums[2] = {};
 #pragma unroll 1
     for (unsigned note = 0; (note & kEndsSquare) == 0; pipeline.release(turn)) {
-      note = __shfl_sync(kWholeWarp, pipeline.take(turn), 0);
+      note = pipeline.take(turn);
       const int offset = turn.stage * (kStageBytes / 16);
       if (has_tile(note, member)) multiply_panel(sums, a + offset, b + offset);
     }

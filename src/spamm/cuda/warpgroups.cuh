@@ -66,14 +66,18 @@ struct Pipeline {
 
   // By the warpgroups.
 
+  /// Only the lane that will release the stage reads its note.
   __forceinline__ unsigned take(const Turn& turn) {
     filled[turn.stage].wait(turn.parity);
-    return notes[turn.stage];
+    return __shfl_sync(kWholeWarp, lane_index() == 0 ? notes[turn.stage] : 0, 0);
   }
   __forceinline__ void release(Turn& turn) {
     __syncwarp();
-    if (lane_index() < Cluster) {
-      Cluster > 1 ? emptied[turn.stage].arrive_in(lane_index()) : emptied[turn.stage].arrive();
+    if (lane_index() == 0) {
+      emptied[turn.stage].arrive();
+#pragma unroll
+      for (int other = 1; other < Cluster; ++other)
+        emptied[turn.stage].arrive_in((blockIdx.x + other) % Cluster);
     }
     turn.advance();
   }
