@@ -62,7 +62,7 @@ def cases(padded_rows: int, elements: int) -> list[Case]:
         Case(padded_rows, 1024, 4096, "complex128"),
         *(Case(elements // length, length) for length in lengths),
         *(Case(elements // 2 // length, length, None, "complex128") for length in (64, 1000, 4096)),
-        *(Case(elements // length, length, axis=0) for length in (256, 4096)),
+        *(Case(elements // length, length, axis=0) for length in (256, 1024, 4096, 16384)),
     ]
 
 

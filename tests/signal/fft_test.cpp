@@ -127,6 +127,9 @@ TEST_P(Fft, TakesAnyAxis) {
   check({{3, 20, 7, 5}, {.n = 45, .axis = 1, .shift_output = true}, true}, dtype(), device());
   check({{2, 131, 33}, {.axis = -2, .shift_output = true}}, dtype(), device());
   check({{2048, 18}, {.axis = 0}}, dtype(), device());
+  check({{8192, 5}, {.axis = 0}, true}, dtype(), device());
+  check({{20011, 2, 3}, {.n = 20000, .axis = 0}}, dtype(), device());
+  check({{2, 8192, 3}, {.axis = 1}}, dtype(), device());
   check({{70000, 3}, {.n = 1 << 17, .axis = 0, .shift_output = true}}, dtype(), device());
 }
 
@@ -157,6 +160,17 @@ TEST_P(Fft, WorksInPlace) {
     EXPECT_EQ(test.run(resident).data(), resident.data());
     expect_right(test, x, resident);
   }
+}
+
+TEST_P(Fft, WorksInPlaceOnSomeColumnsOfAMatrix) {
+  workloads::Random random(7);
+  const Array x = uniform_array(dtype(), {5000, 7}, -1, 1, random);
+  const Array resident = make_array(dtype(), x.shape(), values_of(x), device());
+  const Array some = slice(resident, 1, 1, 4);
+  const Case test{some.shape(), {.axis = 0, .out = some}, true};
+  expect_right(test, slice(x, 1, 1, 4), test.run(some));
+  for (const auto& [begin, end] : {std::pair{0, 1}, {4, 7}})
+    EXPECT_TRUE(identical(slice(resident, 1, begin, end), slice(x, 1, begin, end)));
 }
 
 TEST_P(Fft, RunsAwayFromItsInput) {

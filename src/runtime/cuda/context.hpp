@@ -30,7 +30,8 @@ class Context : public runtime::Accelerator {
   /// Replaces each element of a contiguous int64 array by the sum up to and including it.
   virtual void accumulate(const Array& values) = 0;
 
-  /// cuFFT's unscaled transform of each row of a contiguous complex array. `y` may be `x`.
+  /// cuFFT's unscaled transform of each row of a contiguous complex array, or of the transpose of
+  /// a matrix with contiguous rows. `y` has the strides of `x`, and may be it.
   virtual void transform_rows(const Array& x, const Array& y, bool is_inverse) = 0;
 
   /// For sm_90 and later: an array of three axes and 16-bit elements, whose rows are contiguous and

@@ -37,10 +37,4 @@ struct RowArguments {
 inline constexpr int kMostStages = 5;
 inline constexpr int kMoveThreads = 256;
 
-/// The elements of a row in shared memory. A gap follows each output of an even first radix, or
-/// the threads of a warp would write to the same banks.
-constexpr int shared_pitch(int length, int first_radix) {
-  return (first_radix % 2 == 0 ? length + length / first_radix : length) | 1;
-}
-
 }  // namespace numkiln::signal

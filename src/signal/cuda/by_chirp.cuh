@@ -23,6 +23,8 @@ struct ChirpEnds : Ends {
   using Ends::Ends;
 
   __forceinline__ Number load(int first, int offset) const {
+    // The input never reaches the second half.
+    if (offset >= kLength / 2) return {};
     return multiply(read(first, offset),
                     entry_of(rows_.chirp, first + offset, is_given(first, offset)));
   }
@@ -33,6 +35,7 @@ struct ChirpEnds : Ends {
 
   template <int Span>
   __forceinline__ void store(int first, int offset, Number z) const {
+    if (offset >= constants::kWanted) return;
     const auto length = static_cast<int>(rows_.length);
     const int at = first + offset;
     const int to = at + static_cast<int>(rows_.shift);

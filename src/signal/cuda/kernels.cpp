@@ -18,6 +18,7 @@ constexpr int kUsualThreads = 256;
 constexpr int kMostThreads = 1024;
 constexpr int kLongest = kMostThreads * kLargestRadix;
 constexpr int kRegisters = 65536;
+constexpr int kBytesOfBanks = 128;
 /// Memory moves in sectors, so at least so many threads take neighbouring elements.
 constexpr int kThreadsInSector = 4;
 
@@ -44,6 +45,16 @@ int registers_for(const Radices& radices, int size) {
   return kBeside + static_cast<int>(values + kLargestRadix / 2) * size / 4;
 }
 
+/// From one row in shared memory to the next. A gap follows each output of an even first radix, or
+/// the threads of a warp would write to the same banks. If they take `side_by_side` rows, those
+/// divide the banks among them.
+int shared_pitch(int length, int first_radix, int size, int side_by_side) {
+  const int elements = first_radix % 2 == 0 ? length + length / first_radix : length;
+  const int unit =
+      side_by_side > 1 ? static_cast<int>(ceil_div(kBytesOfBanks / size, side_by_side)) : 1;
+  return static_cast<int>(ceil_div(elements, unit) | 1) * unit;
+}
+
 /// How a block holds its rows.
 struct Layout {
   Radices radices;
@@ -63,12 +74,12 @@ std::optional<Layout> lay_out(const Radices& radices, DType dtype, const RowArgu
   const int length = std::reduce(radices.begin(), radices.end(), 1, std::multiplies());
   const auto size = static_cast<int>(size_of(dtype));
   const int threads_in_row = length / radices.front();
-  const int row_bytes = shared_pitch(length, radices.front()) * size;
+  const int most_row_bytes = shared_pitch(length, radices.front(), size, 1) * size + kBytesOfBanks;
   // Registers are handed out to four warps at a time.
   const int most_threads =
       std::min(kMostThreads, kRegisters / registers_for(radices, size) / 128 * 128);
   const int most_rows =
-      std::min(most_threads / threads_in_row, gpu.shared_bytes_per_block / row_bytes);
+      std::min(most_threads / threads_in_row, gpu.shared_bytes_per_block / most_row_bytes);
   if (most_rows == 0) return std::nullopt;
 
   const bool across =
@@ -78,6 +89,7 @@ std::optional<Layout> lay_out(const Radices& radices, DType dtype, const RowArgu
   const std::int64_t threads = round_up(block_rows * threads_in_row, device::kWarpSize);
   const auto resident =
       static_cast<int>(std::clamp<std::int64_t>(most_threads / threads, 1, most_rows / block_rows));
+  const int row_bytes = shared_pitch(length, radices.front(), size, across ? block_rows : 1) * size;
   return Layout{radices, length, block_rows, row_bytes, resident, across};
 }
 
@@ -103,20 +115,22 @@ Launch plan_stages(cuda::Kernel<RowArguments> kernel, const Layout& layout, bool
   const bool has_steps = rows.from.step != 1 || rows.to.step != 1;
   const int rows_at_work = gpu.multiprocessors * layout.resident_blocks * layout.rows;
   std::vector<cuda::Constant>& constants = kernel.spec.constants;
-  constants.insert(constants.end(), {{"kSize", static_cast<int>(size_of(dtype))},
-                                     {"kLength", layout.length},
-                                     {"kRadix0", layout.radices[0]},
-                                     {"kRadix1", layout.radices[1]},
-                                     {"kRadix2", layout.radices[2]},
-                                     {"kRadix3", layout.radices[3]},
-                                     {"kRadix4", layout.radices[4]},
-                                     {"kThreadsInRow", layout.threads_in_row()},
-                                     {"kRows", layout.rows},
-                                     {"kResident", layout.resident_blocks},
-                                     {"kAhead", prefetches ? rows_at_work : 0},
-                                     {"kIsInverse", rows.is_inverse ? 1 : 0},
-                                     {"kAcross", layout.is_across ? 1 : 0},
-                                     {"kHasSteps", has_steps ? 1 : 0}});
+  constants.insert(constants.end(),
+                   {{"kSize", static_cast<int>(size_of(dtype))},
+                    {"kLength", layout.length},
+                    {"kRadix0", layout.radices[0]},
+                    {"kRadix1", layout.radices[1]},
+                    {"kRadix2", layout.radices[2]},
+                    {"kRadix3", layout.radices[3]},
+                    {"kRadix4", layout.radices[4]},
+                    {"kThreadsInRow", layout.threads_in_row()},
+                    {"kRows", layout.rows},
+                    {"kPitch", layout.row_bytes / static_cast<int>(size_of(dtype))},
+                    {"kResident", layout.resident_blocks},
+                    {"kAhead", prefetches ? rows_at_work : 0},
+                    {"kIsInverse", rows.is_inverse ? 1 : 0},
+                    {"kAcross", layout.is_across ? 1 : 0},
+                    {"kHasSteps", has_steps ? 1 : 0}});
   return {std::move(kernel),
           {ceil_div(rows.count, layout.rows), layout.rows * layout.threads_in_row(),
            layout.rows * layout.row_bytes}};
@@ -189,8 +203,10 @@ std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
                      {{"kSize", static_cast<int>(size_of(dtype))}, {"kLength", size}}},
                     {ceil_div(size, kMoveThreads), kMoveThreads}},
                    plan_plain(*of_filter, dtype, filter, gpu),
-                   plan_stages({"signal/cuda/by_chirp.cuh", "transform_by_chirp", {}}, *of_rows,
-                               size > kUsualThreads * kLargestRadix, dtype, rows, gpu)};
+                   plan_stages({"signal/cuda/by_chirp.cuh",
+                                "transform_by_chirp",
+                                {{"kWanted", rows.length <= size / 2 ? size / 2 : size}}},
+                               *of_rows, size > kUsualThreads * kLargestRadix, dtype, rows, gpu)};
 }
 
 Launch plan_move(DType dtype, const RowArguments& rows) {

@@ -71,6 +71,14 @@ __forceinline__ void apply_twiddles(Number (&x)[Radix], unsigned element) {
   }
 }
 
+/// Has the second cache fetch the whole line, whose other parts the next blocks will want.
+__forceinline__ Number read_with_line(const Number* from) {
+  if constexpr (sizeof(Number) != sizeof(float2)) return *from;
+  float2 z;
+  asm volatile("ld.global.L2::128B.v2.f32 {%0, %1}, [%2];" : "=f"(z.x), "=f"(z.y) : "l"(from));
+  return {z.x, z.y};
+}
+
 /// A thread's way to its row. Conjugating both ends inverts the transform.
 class Ends {
  public:
@@ -91,9 +99,10 @@ class Ends {
 
   /// `offset` is a constant, which becomes part of the instruction.
   __forceinline__ Number read(int first, int offset) const {
+    const Number* const from =
+        kHasSteps ? row_.x + (first + offset) * rows_.from.step : row_.x + first + offset;
     Number z{};
-    if (is_given(first, offset))
-      z = kHasSteps ? row_.x[(first + offset) * rows_.from.step] : (row_.x + first)[offset];
+    if (is_given(first, offset)) z = kAcross ? read_with_line(from) : *from;
     return {z.re, kIsInverse ? -z.im : z.im};
   }
 
@@ -148,8 +157,7 @@ __forceinline__ void run_stages(const OwnEnds& ends) {
     return kButterflies % kThreadsInRow != 0 && at >= kButterflies;
   };
   extern __shared__ Number shared_rows[];
-  constexpr int kPitch = shared_pitch(kLength, radix_of(0));
-  Number* const shared = shared_rows + Ends::row_in_block() * kPitch;
+  Number* const shared = shared_rows + Ends::row_in_block() * constants::kPitch;
   const unsigned thread = Ends::thread();
 
   Number x[kTurns][kRadix];

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/arithmetic.hpp"
+#include "core/buffer.hpp"
 #include "core/shapes.hpp"
 #include "runtime/parts.hpp"
 #include "signal/cuda/kernels.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 /// Bounds the scratch, ours and cuFFT's.
 constexpr std::int64_t kBytesInTurn = 256 * kMiB;
+constexpr std::int64_t kLongestColumns = 4096;
 
 RowArguments arguments_of(const Transforms& work) {
   const int axes = work.y.rank() - 1;
@@ -69,13 +71,29 @@ bool cufft_reads(const Transforms& work) {
 bool cufft_writes(const Transforms& work) { return work.shift == 0 && work.y.is_contiguous(); }
 
 /// It has butterflies for small primes, which beat a convolution if no move is needed.
-bool cufft_is_faster(const Transforms& work) {
+bool cufft_is_faster(const Transforms& work, bool are_long_columns) {
   constexpr int kLargestQuickPrime = 47;
-  return is_smooth(work.length(), kLargestQuickPrime) && cufft_reads(work) && cufft_writes(work) &&
-         work.scale == 1;
+  const bool is_plain = cufft_reads(work) && cufft_writes(work) && work.scale == 1;
+  return is_smooth(work.length(), kLargestQuickPrime) && (is_plain || are_long_columns);
+}
+
+/// Whether cuFFT can take both arrays as they lie, as the columns of a matrix.
+bool are_plain_columns(const RowArguments& rows) {
+  return rows.axes == 1 && rows.count > 1 && rows.from.strides[0] == 1 && rows.to.strides[0] == 1 &&
+         rows.from.step == rows.to.step && rows.to.step >= rows.count &&
+         rows.given == rows.length && rows.shift == 0;
+}
+
+void transform_columns(cuda::Context& context, const Transforms& work) {
+  context.transform_rows(work.x, work.y, work.is_inverse);
+  if (work.scale == 1) return;
+  const Array matrix =
+      detail::ArrayAccess::view(work.y, {work.length(), work.count()}, {work.y_step(), 1}, 0);
+  move(context, {matrix, matrix, false, work.scale});
 }
 
 void transform_by_cufft(cuda::Context& context, const Transforms& work) {
+  if (are_plain_columns(arguments_of(work))) return transform_columns(context, work);
   const bool can_read = cufft_reads(work);
   const bool can_write = cufft_writes(work);
   const Array y = can_write ? work.y : context.allocate(work.y.dtype(), work.y.shape());
@@ -88,10 +106,14 @@ void transform_by_cufft(cuda::Context& context, const Transforms& work) {
 
 void transform(cuda::Context& context, const Transforms& work) {
   const RowArguments rows = arguments_of(work);
-  if (const auto launch = plan_fused(work.y.dtype(), rows, context.properties()))
+  // A block would hold too few such columns to use whole sectors of memory.
+  const bool are_long_columns = rows.length > kLongestColumns && are_plain_columns(rows);
+  if (const auto launch = plan_fused(work.y.dtype(), rows, context.properties());
+      launch && !are_long_columns) {
     return context.launch(launch->kernel, launch->grid, rows);
+  }
   if (const auto plan = plan_chirp(work.y.dtype(), rows, context.properties());
-      plan && !cufft_is_faster(work)) {
+      plan && !cufft_is_faster(work, are_long_columns)) {
     return transform_by_chirp(context, *plan, work.y.dtype(), rows);
   }
   const runtime::Parts parts(leading(work.y.shape(), work.y.rank() - 1),

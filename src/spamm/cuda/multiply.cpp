@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/views.hpp"
+#include "runtime/memory_limit.hpp"
 #include "spamm/cuda/kernels.hpp"
 #include "spamm/records.hpp"
 
@@ -11,6 +12,7 @@ namespace numkiln::tiled {
 namespace {
 
 constexpr std::int64_t kCopyBytes = 16;
+constexpr std::int64_t kMostUncountedBytes = 32 * kMiB;
 
 /// An operand for the copy engine, and the memory that it needs.
 struct Mapped {  // NOLINT(clang-analyzer-optin.performance.Padding): a call has two
@@ -47,7 +49,10 @@ Mapped split(cuda::Context& context, const Operand& operand, const Traits& trait
   Splitting work{operand,      traits.blocks, largest_partner, threshold, split.blocks.data(),
                  count.data(), nullptr};
   context.launch(choose_split_tiles_kernel(), {ceil_div(traits.blocks, kThreads), kThreads}, work);
-  const Int64 tiles = std::max(count.read(context)[0], 1);
+  // Room for a few unused tiles costs less than waiting for their count.
+  const bool is_small = traits.tiles * kSplitPlanes * kTileSize * size_of(DType::kUInt16) <=
+                        runtime::scratch_bytes(kMostUncountedBytes);
+  const Int64 tiles = is_small ? traits.tiles : std::max(count.read(context)[0], 1);
   split.planes = context.allocate(DType::kUInt16, {tiles, kSplitPlanes, kTileSize});
   work.planes = split.planes.mutable_data();
   context.launch(split_tiles_kernel(), {traits.blocks, kThreads}, work);

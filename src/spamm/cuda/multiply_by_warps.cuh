@@ -117,12 +117,19 @@ __forceinline__ void sum_steps(const Multiplication& work, const Output& output,
     const char* const stage = stages + current * kStageBytes;
     const Piece piece{stage + piece_row() * kRowBytes,
                       stage + kFan * kTileBytes + piece_column() * sizeof(T)};
+    const auto multiply = [&](Mask products) {
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      multiply_half(piece, half * kHalfDepth, static_cast<Mask>(waiting), sums, [&](int turn) {
-        if constexpr (kAhead > 0) copier.copy(half * kFan + turn);
-      });
-    }
+      for (int half = 0; half < 2; ++half) {
+        multiply_half(piece, half * kHalfDepth, products, sums, [&](int turn) {
+          if constexpr (kAhead > 0) copier.copy(half * kFan + turn);
+        });
+      }
+    };
+    // Without branches, the compiler can start the loads well before their products.
+    constexpr auto kAllProducts = static_cast<Mask>(~0U);
+    const auto products = static_cast<Mask>(waiting);
+    kCore == Core::kTensorDoubles&& products == kAllProducts ? multiply(kAllProducts)
+                                                             : multiply(products);
     if constexpr (kAhead > 0) device::commit_copies();
     waiting >>= kTilesInBlock;
     vacant = current;
@@ -157,7 +164,10 @@ extern "C" __global__ void __launch_bounds__(numkiln::tiled::kThreads,
   const Output output = work.outputs[blockIdx.x];
   if (output.step_count == 0) return write_zeros(work.c, output);
   Sums sums = {};
-  sum_steps(work, output, stages, sums);
+  // The shuffle keeps the address in a register. Else each load would ask a slow special one for
+  // it.
+  const unsigned address = __shfl_sync(kWholeWarp, shared_address(stages), 0);
+  sum_steps(work, output, static_cast<char*>(__cvta_shared_to_generic(address)), sums);
   if (is_plain<2>(work.c, output)) return store_pieces<true>(work.c, output, sums);
   store_pieces<false>(work.c, output, sums);
 }
