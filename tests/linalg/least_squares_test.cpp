@@ -3,6 +3,7 @@
 #include "core/dtypes.hpp"
 #include "core/views.hpp"
 #include "linalg/reference.hpp"
+#include "runtime/context.hpp"
 #include "support/targets.hpp"
 
 namespace numkiln::testing {
@@ -43,6 +44,26 @@ TEST_P(LeastSquares, SolveTheNormalEquations) {
     EXPECT_THAT(integers_of(solution.info), Each(0));
     EXPECT_TRUE(close(values_of(solution.x), exact_fits(a, b), forward_tolerance(dtype())));
   });
+}
+
+TEST_P(LeastSquares, ManyThatExceedSharedMemoryAreSolvedAsOneIs) {
+  const std::int64_t rows = 8000 / size_of(dtype());
+  const std::int64_t copies = device() == Device::cpu() ? 2 : 150;
+  const Array a = tall_matrices(dtype(), 2, rows, 32);
+  const Array b = random_matrices(dtype(), 2, rows, 1);
+  const std::vector<Exact> pair = exact_fits(a, b);
+  std::vector<Exact> expected;
+  for (std::int64_t copy = 0; copy < copies; ++copy)
+    expected.insert(expected.end(), pair.begin(), pair.end());
+
+  const Array shared = asarray(a, device());
+  const Array own = poisoned(dtype(), {copies, 2, rows, 32}, device());
+  runtime::open_context(device(), nullptr)->copy(broadcast_to(shared, own.shape()), own);
+  const Array many = broadcast_to(asarray(b, device()), {copies, 2, rows, 1});
+  for (const Array& matrices : {own, shared}) {
+    EXPECT_TRUE(close(values_of(lstsq(matrices, many, {.execution = poisoning()})), expected,
+                      forward_tolerance(dtype())));
+  }
 }
 
 TEST_P(LeastSquares, AreBackwardStableWhereTheNormalEquationsFail) {

@@ -55,6 +55,13 @@ def neighbors():
             assert_array_equal(found.indices, own(expected.indices), strict=True)
             assert_array_equal(found.distances, own(expected.distances), strict=True)
 
+    # With even shares, a scan starts at home and takes its bounds along.
+    def even(whole):
+        return np.array_split(whole, WORLD.size)[WORLD.rank]
+
+    found = mpi.knn(WORLD, even(points), even(queries), 7, method="scan", device=DEVICE)
+    assert_array_equal(found.indices, even(nk.knn(points, queries, 7).indices), strict=True)
+
 
 def matrices():
     random = np.random.default_rng(2)
@@ -95,6 +102,17 @@ def radar():
         WORLD, *pulses, nk.Grid(x, own(y)), split="pixels", window="hann", device=DEVICE
     )
     assert norm(np.concatenate(WORLD.allgather(rows)) - exact) <= 1e-3 * norm(exact)
+
+    def resident(*arrays):
+        return [nk.asarray(array, device=DEVICE) for array in arrays]
+
+    for split, lines in (("pulses", y), ("pixels", own(y))):
+        grid = nk.Grid(*resident(x, lines))
+        found = mpi.backproject(WORLD, *resident(*pulses), grid, split=split, window="hann")
+        assert str(found.device).startswith(DEVICE)
+        assert norm(found.numpy() - (exact if split == "pulses" else own(exact))) <= 1e-3 * norm(
+            exact
+        )
 
 
 def failures():

@@ -206,6 +206,18 @@ TEST_F(GpuGraphs, WhatIsSentFromTheHostStaysForEveryReplay) {
   EXPECT_TRUE(close(values_of(sent), {3}, 0));
 }
 
+TEST_F(GpuGraphs, TransformsDoWithoutCufftWhereTheyCan) {
+  for (const Shape& shape : {Shape{17}, {131, 3}, {8192, 2}}) {
+    const Array x = random(DType::kComplex64, shape);
+    Array captured;
+    const Graph graph(stream(),
+                      [&] { captured = fft(x, {.axis = 0, .execution = {.stream = stream()}}); });
+    overwrite(x, random(DType::kComplex64, shape));
+    graph.replay();
+    EXPECT_TRUE(close(values_of(captured), values_of(fft(x, {.axis = 0})), 1e-5));
+  }
+}
+
 TEST_F(GpuGraphs, ACallThatMustWaitIsRefusedAndTheCaptureGoesOn) {
   const Array a = matrix();
   const Array b = vector();

@@ -129,7 +129,7 @@ TEST_P(Fft, TakesAnyAxis) {
   check({{2048, 18}, {.axis = 0}}, dtype(), device());
   check({{8192, 5}, {.axis = 0}, true}, dtype(), device());
   check({{20011, 2, 3}, {.n = 20000, .axis = 0}}, dtype(), device());
-  check({{2, 8192, 3}, {.axis = 1}}, dtype(), device());
+  check({{2, 8192, 3}, {.axis = 1}, true}, dtype(), device());
   check({{70000, 3}, {.n = 1 << 17, .axis = 0, .shift_output = true}}, dtype(), device());
 }
 
@@ -164,13 +164,15 @@ TEST_P(Fft, WorksInPlace) {
 
 TEST_P(Fft, WorksInPlaceOnSomeColumnsOfAMatrix) {
   workloads::Random random(7);
-  const Array x = uniform_array(dtype(), {5000, 7}, -1, 1, random);
-  const Array resident = make_array(dtype(), x.shape(), values_of(x), device());
-  const Array some = slice(resident, 1, 1, 4);
-  const Case test{some.shape(), {.axis = 0, .out = some}, true};
-  expect_right(test, slice(x, 1, 1, 4), test.run(some));
-  for (const auto& [begin, end] : {std::pair{0, 1}, {4, 7}})
-    EXPECT_TRUE(identical(slice(resident, 1, begin, end), slice(x, 1, begin, end)));
+  for (const int last : {4, 260}) {
+    const Array x = uniform_array(dtype(), {4200, last + 1}, -1, 1, random);
+    const Array resident = make_array(dtype(), x.shape(), values_of(x), device());
+    const Array some = slice(resident, 1, 1, last);
+    const Case test{some.shape(), {.axis = 0, .out = some}, true};
+    expect_right(test, slice(x, 1, 1, last), test.run(some));
+    for (const int other : {0, last})
+      EXPECT_TRUE(identical(slice(resident, 1, other, other + 1), slice(x, 1, other, other + 1)));
+  }
 }
 
 TEST_P(Fft, RunsAwayFromItsInput) {

@@ -111,7 +111,11 @@ class SharedSearch {
                         std::min(static_cast<double>(options_.k), points)};
     const bool has_tree =
         choose_method(work, options_.method, DeviceKind::kCpu) == NeighborMethod::kTree;
-    has_tree&& options_.k > 0 ? visit_regions() : visit_all(work.k);
+    if (has_tree && options_.k > 0) {
+      visit_regions();
+    } else {
+      visit_all(work.k);
+    }
     best_.finish(space_.finish());
   }
 

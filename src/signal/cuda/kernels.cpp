@@ -22,9 +22,10 @@ constexpr int kBytesOfBanks = 128;
 /// Memory moves in sectors, so at least so many threads take neighbouring elements.
 constexpr int kThreadsInSector = 4;
 
-/// Falling, and 1 past the last stage.
+/// 1 past the last stage.
 using Radices = std::array<int, kMostStages>;
 
+/// With falling radices, from `stage` up to `stages`.
 bool fill_stages(int length, int stage, int stages, int largest, Radices& radices) {
   if (stage == stages) return length == 1;
   // The smallest that leads to a solution, so that the stages keep the threads equally busy.
@@ -68,8 +69,13 @@ struct Layout {
   [[nodiscard]] int threads_in_row() const { return length / radices.front(); }
 };
 
+/// Whether neighbouring rows lie closer than the elements of one.
+bool goes_across(const RowArguments& rows) {
+  return rows.count > 1 && std::abs(rows.to.strides[rows.axes - 1]) < std::abs(rows.to.step);
+}
+
 /// Nothing unless a row fits a block.
-std::optional<Layout> lay_out(const Radices& radices, DType dtype, const RowArguments& rows,
+std::optional<Layout> lay_out(const Radices& radices, DType dtype, bool across,
                               const cuda::Properties& gpu) {
   const int length = std::reduce(radices.begin(), radices.end(), 1, std::multiplies());
   const auto size = static_cast<int>(size_of(dtype));
@@ -82,8 +88,6 @@ std::optional<Layout> lay_out(const Radices& radices, DType dtype, const RowArgu
       std::min(most_threads / threads_in_row, gpu.shared_bytes_per_block / most_row_bytes);
   if (most_rows == 0) return std::nullopt;
 
-  const bool across =
-      rows.count > 1 && std::abs(rows.to.strides[rows.axes - 1]) < std::abs(rows.to.step);
   const int wanted = std::max(kUsualThreads / threads_in_row, across ? 2 * kThreadsInSector : 1);
   const int block_rows = std::min(wanted, most_rows);
   const std::int64_t threads = round_up(block_rows * threads_in_row, device::kWarpSize);
@@ -94,17 +98,16 @@ std::optional<Layout> lay_out(const Radices& radices, DType dtype, const RowArgu
 }
 
 /// The first with several resident blocks, of which one can load while another computes; or else
-/// the first that fits.
-std::optional<Layout> lay_out_in(int stages, int largest, DType dtype, const RowArguments& rows,
-                                 const cuda::Properties& gpu) {
-  const auto length = static_cast<int>(rows.length);
-  std::optional<Layout> found;
+/// the first that fit. They decide the rounding, so the layout of the rows has no say.
+std::optional<Radices> choose_radices(int length, int stages, int largest, DType dtype,
+                                      const cuda::Properties& gpu) {
+  std::optional<Radices> found;
   for (int first = std::min(length, 2); first <= largest; ++first) {
     Radices radices{first, 1, 1, 1, 1};
     if (length % first != 0 || !fill_stages(length / first, 1, stages, first, radices)) continue;
-    const std::optional<Layout> layout = lay_out(radices, dtype, rows, gpu);
-    if (layout && layout->resident_blocks > 1) return layout;
-    if (!found) found = layout;
+    const std::optional<Layout> layout = lay_out(radices, dtype, false, gpu);
+    if (layout && layout->resident_blocks > 1) return radices;
+    if (layout && !found) found = radices;
   }
   return found;
 }
@@ -176,7 +179,9 @@ std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
   const auto length = static_cast<int>(rows.length);
   for (const int largest : {std::min(length / kThreadsInSector, kLargestRadix), kLargestRadix}) {
     for (int stages = 1; stages <= kMostStages; ++stages) {
-      if (const auto layout = lay_out_in(stages, largest, dtype, rows, gpu))
+      const std::optional<Radices> radices = choose_radices(length, stages, largest, dtype, gpu);
+      if (!radices) continue;
+      if (const auto layout = lay_out(*radices, dtype, goes_across(rows), gpu))
         return plan_plain(*layout, dtype, rows, gpu);
     }
   }
@@ -194,8 +199,8 @@ std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
   RowArguments filter{};
   filter.count = 1;
   filter.from.step = filter.to.step = 1;
-  const std::optional<Layout> of_rows = lay_out(*radices, dtype, rows, gpu);
-  const std::optional<Layout> of_filter = lay_out(*radices, dtype, filter, gpu);
+  const std::optional<Layout> of_rows = lay_out(*radices, dtype, goes_across(rows), gpu);
+  const std::optional<Layout> of_filter = lay_out(*radices, dtype, false, gpu);
   if (!of_rows || !of_filter) return std::nullopt;
   return ChirpPlan{size,
                    {{"signal/cuda/make_chirp.cuh",

@@ -6,6 +6,7 @@
 #include "core/arithmetic.hpp"
 #include "core/buffer.hpp"
 #include "core/shapes.hpp"
+#include "runtime/memory_limit.hpp"
 #include "runtime/parts.hpp"
 #include "signal/cuda/kernels.hpp"
 #include "signal/factors.hpp"
@@ -16,7 +17,6 @@ namespace {
 
 /// Bounds the scratch, ours and cuFFT's.
 constexpr std::int64_t kBytesInTurn = 256 * kMiB;
-constexpr std::int64_t kLongestColumns = 4096;
 
 RowArguments arguments_of(const Transforms& work) {
   const int axes = work.y.rank() - 1;
@@ -70,13 +70,6 @@ bool cufft_reads(const Transforms& work) {
 
 bool cufft_writes(const Transforms& work) { return work.shift == 0 && work.y.is_contiguous(); }
 
-/// It has butterflies for small primes, which beat a convolution if no move is needed.
-bool cufft_is_faster(const Transforms& work, bool are_long_columns) {
-  constexpr int kLargestQuickPrime = 47;
-  const bool is_plain = cufft_reads(work) && cufft_writes(work) && work.scale == 1;
-  return is_smooth(work.length(), kLargestQuickPrime) && (is_plain || are_long_columns);
-}
-
 /// Whether cuFFT can take both arrays as they lie, as the columns of a matrix.
 bool are_plain_columns(const RowArguments& rows) {
   return rows.axes == 1 && rows.count > 1 && rows.from.strides[0] == 1 && rows.to.strides[0] == 1 &&
@@ -84,12 +77,30 @@ bool are_plain_columns(const RowArguments& rows) {
          rows.given == rows.length && rows.shift == 0;
 }
 
+/// It has butterflies for small primes, which beat a convolution if no move is needed. And a block
+/// would hold too few long columns to use whole sectors of memory.
+bool cufft_is_faster(const Transforms& work, const RowArguments& rows, bool needs_chirp) {
+  constexpr int kLargestQuickPrime = 47;
+  constexpr std::int64_t kLongestColumns = 4096;
+  const bool needs_no_move = cufft_reads(work) && cufft_writes(work) && work.scale == 1;
+  const bool are_long_columns = rows.length > kLongestColumns && are_plain_columns(rows);
+  return ((needs_chirp && needs_no_move) || are_long_columns) &&
+         is_smooth(rows.length, kLargestQuickPrime);
+}
+
+/// The same elements in long rows, with as short steps as that allows.
+Array in_long_rows(const Array& columns, std::int64_t count, std::int64_t step) {
+  const std::int64_t length = columns.size() / count;
+  if (step == count) return detail::ArrayAccess::view(columns, {1, columns.size()}, {0, 1}, 0);
+  if (count < kMoveThreads) return columns;
+  return detail::ArrayAccess::view(columns, {length, count}, {step, 1}, 0);
+}
+
 void transform_columns(cuda::Context& context, const Transforms& work) {
   context.transform_rows(work.x, work.y, work.is_inverse);
   if (work.scale == 1) return;
-  const Array matrix =
-      detail::ArrayAccess::view(work.y, {work.length(), work.count()}, {work.y_step(), 1}, 0);
-  move(context, {matrix, matrix, false, work.scale});
+  const Array rows = in_long_rows(work.y, work.count(), work.y_step());
+  move(context, {rows, rows, false, work.scale});
 }
 
 void transform_by_cufft(cuda::Context& context, const Transforms& work) {
@@ -106,18 +117,16 @@ void transform_by_cufft(cuda::Context& context, const Transforms& work) {
 
 void transform(cuda::Context& context, const Transforms& work) {
   const RowArguments rows = arguments_of(work);
-  // A block would hold too few such columns to use whole sectors of memory.
-  const bool are_long_columns = rows.length > kLongestColumns && are_plain_columns(rows);
-  if (const auto launch = plan_fused(work.y.dtype(), rows, context.properties());
-      launch && !are_long_columns) {
-    return context.launch(launch->kernel, launch->grid, rows);
+  const DType dtype = work.y.dtype();
+  const std::optional<Launch> fused = plan_fused(dtype, rows, context.properties());
+  if (!cufft_is_faster(work, rows, !fused) || !context.can_transform_rows()) {
+    if (fused) return context.launch(fused->kernel, fused->grid, rows);
+    if (const auto plan = plan_chirp(dtype, rows, context.properties()))
+      return transform_by_chirp(context, *plan, dtype, rows);
   }
-  if (const auto plan = plan_chirp(work.y.dtype(), rows, context.properties());
-      plan && !cufft_is_faster(work, are_long_columns)) {
-    return transform_by_chirp(context, *plan, work.y.dtype(), rows);
-  }
-  const runtime::Parts parts(leading(work.y.shape(), work.y.rank() - 1),
-                             ceil_div(kBytesInTurn, work.length() * size_of(work.y.dtype())));
+  const runtime::Parts parts(
+      leading(work.y.shape(), work.y.rank() - 1),
+      ceil_div(runtime::scratch_bytes(kBytesInTurn), work.length() * size_of(dtype)));
   for (std::int64_t part = 0; part < parts.count(); ++part) {
     transform_by_cufft(context, {parts.of(work.x, part), parts.of(work.y, part), work.is_inverse,
                                  work.scale, work.shift});

@@ -128,8 +128,11 @@ __forceinline__ void sum_steps(const Multiplication& work, const Output& output,
     // Without branches, the compiler can start the loads well before their products.
     constexpr auto kAllProducts = static_cast<Mask>(~0U);
     const auto products = static_cast<Mask>(waiting);
-    kCore == Core::kTensorDoubles&& products == kAllProducts ? multiply(kAllProducts)
-                                                             : multiply(products);
+    if (kCore == Core::kTensorDoubles && products == kAllProducts) {
+      multiply(kAllProducts);
+    } else {
+      multiply(products);
+    }
     if constexpr (kAhead > 0) device::commit_copies();
     waiting >>= kTilesInBlock;
     vacant = current;
