@@ -190,6 +190,7 @@ set(kernel_sources
   signal/cuda/arguments.hpp
   signal/cuda/butterflies.cuh
   signal/cuda/by_chirp.cuh
+  signal/cuda/first_pass.cuh
   signal/cuda/fused.cuh
   signal/cuda/make_chirp.cuh
   signal/cuda/move_rows.cuh

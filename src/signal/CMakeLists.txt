@@ -5,6 +5,7 @@ target_sources(numkiln_private PRIVATE
   cpu/products.cpp
   cpu/smooth.cpp
   cuda/kernels.cpp
+  cuda/split_columns.cpp
   cuda/transform.cpp
   fft.cpp
   shift.cpp)

@@ -207,7 +207,7 @@ TEST_F(GpuGraphs, WhatIsSentFromTheHostStaysForEveryReplay) {
 }
 
 TEST_F(GpuGraphs, TransformsDoWithoutCufftWhereTheyCan) {
-  for (const Shape& shape : {Shape{17}, {131, 3}, {8192, 2}}) {
+  for (const Shape& shape : {Shape{17}, {131, 3}, {32768, 2}}) {
     const Array x = random(DType::kComplex64, shape);
     Array captured;
     const Graph graph(stream(),

@@ -130,6 +130,9 @@ TEST_P(Fft, TakesAnyAxis) {
   check({{8192, 5}, {.axis = 0}, true}, dtype(), device());
   check({{20011, 2, 3}, {.n = 20000, .axis = 0}}, dtype(), device());
   check({{2, 8192, 3}, {.axis = 1}, true}, dtype(), device());
+  check({{1, 2, 77, 5}, {.n = 6000, .axis = 2, .shift_output = true}, true}, dtype(), device());
+  check({{6561, 4}, {.axis = 0, .shift_output = true}}, dtype(), device());
+  check({{0, 4}, {.n = 8192, .axis = 0}}, dtype(), device());
   check({{70000, 3}, {.n = 1 << 17, .axis = 0, .shift_output = true}}, dtype(), device());
 }
 
@@ -164,7 +167,7 @@ TEST_P(Fft, WorksInPlace) {
 
 TEST_P(Fft, WorksInPlaceOnSomeColumnsOfAMatrix) {
   workloads::Random random(7);
-  for (const int last : {4, 260}) {
+  for (const int last : {4, 41}) {
     const Array x = uniform_array(dtype(), {4200, last + 1}, -1, 1, random);
     const Array resident = make_array(dtype(), x.shape(), values_of(x), device());
     const Array some = slice(resident, 1, 1, last);

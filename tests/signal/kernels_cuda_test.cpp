@@ -1,5 +1,6 @@
 #include "runtime/cpu/thread_pool.hpp"
 #include "signal/cuda/kernels.hpp"
+#include "signal/cuda/split_columns.hpp"
 #include "signal/factors.hpp"
 #include "support/kernels.hpp"
 #include "support/targets.hpp"
@@ -15,6 +16,7 @@ RowArguments rows_of(std::int64_t length, bool is_last_axis) {
   rows.shift = length / 2;
   rows.count = 1000;
   rows.axes = 1;
+  rows.extents[0] = rows.count;
   rows.from = rows.to = is_last_axis ? RowPlaces{1, {length}} : RowPlaces{1000, {1}};
   return rows;
 }
@@ -33,6 +35,8 @@ TEST(FftKernels, CompileCleanly) {
     builds.emplace_back(
         plan_fused(dtype, rows_of(128 * kKiB / size_of(dtype), true), kHopper).value().kernel.spec,
         kHopper);
+    builds.emplace_back(plan_first_pass(dtype, rows_of(100, false), kTuring).value().kernel.spec,
+                        kTuring);
     for (const int length : {17, 4099 * 8 / static_cast<int>(size_of(dtype))}) {
       const ChirpPlan plan = plan_chirp(dtype, rows_of(length, length > 17), kHopper).value();
       for (const Launch& launch : {plan.make_tables, plan.transform_filter, plan.convolve})
@@ -63,6 +67,26 @@ TEST(FftKernels, FitTheCardAtEveryLength) {
         if (launch) expect_fit(*launch, length, gpu);
       }
     }
+  }
+}
+
+TEST(FftKernels, BothPassesOfLongColumnsFitTheCard) {
+  for (const DType dtype : kComplexTypes) {
+    for (int length = 2; length <= 70000; length += 2) {
+      const RowArguments columns = rows_of(length, false);
+      if (!wants_two_passes(dtype, columns, kTuring)) continue;
+      const std::optional<int> strands = count_strands(columns);
+      ASSERT_TRUE(strands) << length;
+      const auto [first, second] = split_columns(columns, strands.value(), nullptr);
+      EXPECT_EQ(second.shift * first.length, columns.shift);
+      expect_fit(plan_first_pass(dtype, first, kTuring).value(), length / strands.value(), kTuring);
+      expect_fit(plan_fused(dtype, second, kTuring).value(), strands.value(), kTuring);
+    }
+  }
+  for (int length = 2; length <= 2048; ++length) {
+    EXPECT_EQ(plan_fused(DType::kComplex128, rows_of(length, false), kTuring).has_value(),
+              is_smooth(length, 13))
+        << length;
   }
 }
 

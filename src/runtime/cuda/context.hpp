@@ -30,8 +30,7 @@ class Context : public runtime::Accelerator {
   /// Replaces each element of a contiguous int64 array by the sum up to and including it.
   virtual void accumulate(const Array& values) = 0;
 
-  /// cuFFT's unscaled transform of each row of a contiguous complex array, or of the transpose of
-  /// a matrix with contiguous rows. `y` has the strides of `x`, and may be it.
+  /// cuFFT's unscaled transform of each row of a contiguous complex array. `y` may be `x`.
   virtual void transform_rows(const Array& x, const Array& y, bool is_inverse) = 0;
   /// Not if cuFFT is missing, nor during a capture.
   [[nodiscard]] virtual bool can_transform_rows() const = 0;

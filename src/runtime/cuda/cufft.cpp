@@ -56,8 +56,6 @@ struct PlanKey {
   DType dtype;
   std::int64_t length;
   std::int64_t count;
-  /// Between the elements of a row.
-  std::int64_t step;
 
   friend bool operator==(const PlanKey&, const PlanKey&) = default;
 };
@@ -67,11 +65,10 @@ class Plan {
  public:
   explicit Plan(const PlanKey& key) : Plan(key, create()) {
     long long length = key.length;
-    const long long distance = key.step == 1 ? length : 1;
     check(cufft().set_auto_allocation(handle_, 0));
-    check(cufft().make_plan(handle_, 1, &length, &length, key.step, distance, &length, key.step,
-                            distance, key.dtype == DType::kComplex64 ? CUFFT_C2C : CUFFT_Z2Z,
-                            key.count, &work_bytes_));
+    check(cufft().make_plan(handle_, 1, &length, nullptr, 1, length, nullptr, 1, length,
+                            key.dtype == DType::kComplex64 ? CUFFT_C2C : CUFFT_Z2Z, key.count,
+                            &work_bytes_));
   }
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
@@ -124,8 +121,7 @@ void run_cufft(runtime::Context& context, const Array& x, const Array& y, bool i
   static std::mutex mutex;
   static auto& plans = *new std::list<Plan>;  // outlives cuFFT's own teardown
   const std::int64_t length = y.shape()[y.rank() - 1];
-  const PlanKey key{y.device(), y.dtype(), length, y.size() / length,
-                    y.is_contiguous() ? 1 : y.strides()[y.rank() - 1]};
+  const PlanKey key{y.device(), y.dtype(), length, y.size() / length};
   const std::scoped_lock lock(mutex);
   if (const auto found = std::ranges::find(plans, key, &Plan::key); found != plans.end()) {
     plans.splice(plans.begin(), plans, found);

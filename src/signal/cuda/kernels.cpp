@@ -19,6 +19,7 @@ constexpr int kMostThreads = 1024;
 constexpr int kLongest = kMostThreads * kLargestRadix;
 constexpr int kRegisters = 65536;
 constexpr int kBytesOfBanks = 128;
+constexpr int kSectorBytes = 32;
 /// Memory moves in sectors, so at least so many threads take neighbouring elements.
 constexpr int kThreadsInSector = 4;
 
@@ -89,7 +90,10 @@ std::optional<Layout> lay_out(const Radices& radices, DType dtype, bool across,
   if (most_rows == 0) return std::nullopt;
 
   const int wanted = std::max(kUsualThreads / threads_in_row, across ? 2 * kThreadsInSector : 1);
-  const int block_rows = std::min(wanted, most_rows);
+  int block_rows = std::min(wanted, most_rows);
+  // Writing part of a sector costs as much as the rest of the transform.
+  if (const int in_sector = kSectorBytes / size; across && block_rows > in_sector)
+    block_rows -= block_rows % in_sector;
   const std::int64_t threads = round_up(block_rows * threads_in_row, device::kWarpSize);
   const auto resident =
       static_cast<int>(std::clamp<std::int64_t>(most_threads / threads, 1, most_rows / block_rows));
@@ -171,21 +175,41 @@ std::optional<Radices> convolution_radices(int size) {
   return std::nullopt;
 }
 
-}  // namespace
-
-std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
-                                 const cuda::Properties& gpu) {
+/// With the fewest stages.
+std::optional<Layout> lay_out_plain(DType dtype, const RowArguments& rows,
+                                    const cuda::Properties& gpu) {
   if (rows.length > kLongest || !is_smooth(rows.length, kLargestRadix)) return std::nullopt;
   const auto length = static_cast<int>(rows.length);
   for (const int largest : {std::min(length / kThreadsInSector, kLargestRadix), kLargestRadix}) {
     for (int stages = 1; stages <= kMostStages; ++stages) {
-      const std::optional<Radices> radices = choose_radices(length, stages, largest, dtype, gpu);
-      if (!radices) continue;
-      if (const auto layout = lay_out(*radices, dtype, goes_across(rows), gpu))
-        return plan_plain(*layout, dtype, rows, gpu);
+      if (const auto radices = choose_radices(length, stages, largest, dtype, gpu))
+        return lay_out(*radices, dtype, goes_across(rows), gpu);
     }
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
+                                 const cuda::Properties& gpu) {
+  const std::optional<Layout> layout = lay_out_plain(dtype, rows, gpu);
+  if (!layout) return std::nullopt;
+  return plan_plain(*layout, dtype, rows, gpu);
+}
+
+std::optional<Launch> plan_first_pass(DType dtype, const RowArguments& rows,
+                                      const cuda::Properties& gpu) {
+  const std::optional<Layout> layout = lay_out_plain(dtype, rows, gpu);
+  if (!layout) return std::nullopt;
+  return plan_stages({"signal/cuda/first_pass.cuh", "first_pass", {}}, *layout, false, dtype, rows,
+                     gpu);
+}
+
+bool wants_two_passes(DType dtype, const RowArguments& rows, const cuda::Properties& gpu) {
+  if (!goes_across(rows) || !is_smooth(rows.length, kLargestRadix)) return false;
+  const std::optional<Layout> layout = lay_out_plain(dtype, rows, gpu);
+  return !layout || layout->rows * size_of(dtype) < kSectorBytes;
 }
 
 std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,

@@ -20,6 +20,12 @@ struct Launch {
 std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
                                  const cuda::Properties& gpu);
 
+/// Whether the rows are columns of which a block would hold too few. See split_columns.hpp.
+bool wants_two_passes(DType dtype, const RowArguments& rows, const cuda::Properties& gpu);
+
+std::optional<Launch> plan_first_pass(DType dtype, const RowArguments& rows,
+                                      const cuda::Properties& gpu);
+
 /// A transform as a convolution of `size` numbers, in the order of its launches.
 struct ChirpPlan {
   int size;

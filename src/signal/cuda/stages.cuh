@@ -83,10 +83,12 @@ __forceinline__ Number read_with_line(const Number* from) {
 class Ends {
  public:
   __forceinline__ explicit Ends(const RowArguments& rows)
+      : Ends(rows, static_cast<int>(rows.given)) {}
+  __forceinline__ Ends(const RowArguments& rows, int given)
       : rows_(rows),
         is_live_(kRows == 1 || index() < rows.count),
         row_(row_at(rows, is_live_ ? index() : 0)),
-        given_(is_live_ ? static_cast<int>(rows.given) : 0) {}
+        given_(is_live_ ? given : 0) {}
 
   static __forceinline__ unsigned row_in_block() {
     return kAcross ? threadIdx.x % kRows : threadIdx.x / kThreadsInRow;
@@ -129,11 +131,11 @@ class Ends {
   }
 
  protected:
+  static __forceinline__ unsigned index() { return blockIdx.x * kRows + row_in_block(); }
+
   const RowArguments& rows_;
 
  private:
-  static __forceinline__ unsigned index() { return blockIdx.x * kRows + row_in_block(); }
-
   bool is_live_;
   Row row_;
   int given_;

@@ -1,14 +1,17 @@
-// One pass where a row or its convolution fits a block, and else cuFFT between two moves.
+// One pass where a row or its convolution fits a block, two for long columns, and else cuFFT
+// between two moves.
 
 #include <algorithm>
 #include <array>
 
 #include "core/arithmetic.hpp"
-#include "core/buffer.hpp"
+#include "core/function_ref.hpp"
 #include "core/shapes.hpp"
+#include "numkiln/error.hpp"
 #include "runtime/memory_limit.hpp"
 #include "runtime/parts.hpp"
 #include "signal/cuda/kernels.hpp"
+#include "signal/cuda/split_columns.hpp"
 #include "signal/factors.hpp"
 #include "signal/transforms.hpp"
 
@@ -70,41 +73,14 @@ bool cufft_reads(const Transforms& work) {
 
 bool cufft_writes(const Transforms& work) { return work.shift == 0 && work.y.is_contiguous(); }
 
-/// Whether cuFFT can take both arrays as they lie, as the columns of a matrix.
-bool are_plain_columns(const RowArguments& rows) {
-  return rows.axes == 1 && rows.count > 1 && rows.from.strides[0] == 1 && rows.to.strides[0] == 1 &&
-         rows.from.step == rows.to.step && rows.to.step >= rows.count &&
-         rows.given == rows.length && rows.shift == 0;
-}
-
-/// It has butterflies for small primes, which beat a convolution if no move is needed. And a block
-/// would hold too few long columns to use whole sectors of memory.
-bool cufft_is_faster(const Transforms& work, const RowArguments& rows, bool needs_chirp) {
+/// It has butterflies for small primes, which beat a convolution if no move is needed.
+bool cufft_beats_chirp(const Transforms& work) {
   constexpr int kLargestQuickPrime = 47;
-  constexpr std::int64_t kLongestColumns = 4096;
-  const bool needs_no_move = cufft_reads(work) && cufft_writes(work) && work.scale == 1;
-  const bool are_long_columns = rows.length > kLongestColumns && are_plain_columns(rows);
-  return ((needs_chirp && needs_no_move) || are_long_columns) &&
-         is_smooth(rows.length, kLargestQuickPrime);
-}
-
-/// The same elements in long rows, with as short steps as that allows.
-Array in_long_rows(const Array& columns, std::int64_t count, std::int64_t step) {
-  const std::int64_t length = columns.size() / count;
-  if (step == count) return detail::ArrayAccess::view(columns, {1, columns.size()}, {0, 1}, 0);
-  if (count < kMoveThreads) return columns;
-  return detail::ArrayAccess::view(columns, {length, count}, {step, 1}, 0);
-}
-
-void transform_columns(cuda::Context& context, const Transforms& work) {
-  context.transform_rows(work.x, work.y, work.is_inverse);
-  if (work.scale == 1) return;
-  const Array rows = in_long_rows(work.y, work.count(), work.y_step());
-  move(context, {rows, rows, false, work.scale});
+  return is_smooth(work.length(), kLargestQuickPrime) && cufft_reads(work) && cufft_writes(work) &&
+         work.scale == 1;
 }
 
 void transform_by_cufft(cuda::Context& context, const Transforms& work) {
-  if (are_plain_columns(arguments_of(work))) return transform_columns(context, work);
   const bool can_read = cufft_reads(work);
   const bool can_write = cufft_writes(work);
   const Array y = can_write ? work.y : context.allocate(work.y.dtype(), work.y.shape());
@@ -113,24 +89,44 @@ void transform_by_cufft(cuda::Context& context, const Transforms& work) {
   if (!can_write || work.scale != 1) move(context, {y, work.y, false, work.scale, work.shift});
 }
 
+void transform_in_two_passes(cuda::Context& context, const Transforms& work, int strands) {
+  const DType dtype = work.y.dtype();
+  const Array scratch = context.allocate(dtype, {work.y.size()});
+  const auto [first, second] = split_columns(arguments_of(work), strands, scratch.mutable_data());
+  const auto launch = [&](const std::optional<Launch>& pass, const RowArguments& rows) {
+    if (!pass) throw DeviceError("cuda: this GPU has too little shared memory for a transform");
+    context.launch(pass->kernel, pass->grid, rows);
+  };
+  launch(plan_first_pass(dtype, first, context.properties()), first);
+  launch(plan_fused(dtype, second, context.properties()), second);
+}
+
+void in_turns(const Transforms& work, FunctionRef<void(const Transforms&)> run) {
+  const runtime::Parts parts(
+      leading(work.y.shape(), work.y.rank() - 1),
+      ceil_div(runtime::scratch_bytes(kBytesInTurn), work.length() * size_of(work.y.dtype())));
+  for (std::int64_t part = 0; part < parts.count(); ++part)
+    run({parts.of(work.x, part), parts.of(work.y, part), work.is_inverse, work.scale, work.shift});
+}
+
 }  // namespace
 
 void transform(cuda::Context& context, const Transforms& work) {
   const RowArguments rows = arguments_of(work);
   const DType dtype = work.y.dtype();
-  const std::optional<Launch> fused = plan_fused(dtype, rows, context.properties());
-  if (!cufft_is_faster(work, rows, !fused) || !context.can_transform_rows()) {
-    if (fused) return context.launch(fused->kernel, fused->grid, rows);
-    if (const auto plan = plan_chirp(dtype, rows, context.properties()))
-      return transform_by_chirp(context, *plan, dtype, rows);
+  const cuda::Properties& gpu = context.properties();
+  if (const auto strands =
+          wants_two_passes(dtype, rows, gpu) ? count_strands(rows) : std::nullopt) {
+    return in_turns(
+        work, [&](const Transforms& part) { transform_in_two_passes(context, part, *strands); });
   }
-  const runtime::Parts parts(
-      leading(work.y.shape(), work.y.rank() - 1),
-      ceil_div(runtime::scratch_bytes(kBytesInTurn), work.length() * size_of(dtype)));
-  for (std::int64_t part = 0; part < parts.count(); ++part) {
-    transform_by_cufft(context, {parts.of(work.x, part), parts.of(work.y, part), work.is_inverse,
-                                 work.scale, work.shift});
+  if (const auto fused = plan_fused(dtype, rows, gpu))
+    return context.launch(fused->kernel, fused->grid, rows);
+  if (const auto plan = plan_chirp(dtype, rows, gpu);
+      plan && !(cufft_beats_chirp(work) && context.can_transform_rows())) {
+    return transform_by_chirp(context, *plan, dtype, rows);
   }
+  in_turns(work, [&](const Transforms& part) { transform_by_cufft(context, part); });
 }
 
 }  // namespace numkiln::signal
