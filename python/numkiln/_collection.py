@@ -49,7 +49,7 @@ def read_collection(
     """Reads phase history from a frequency-domain CPHD file, or from Gotcha's `.mat` files.
 
     `path` is a file, or a folder or list of `.mat` files, which are joined in order of azimuth.
-    CPHD needs the extra `numkiln[cphd]`, and Gotcha `numkiln[gotcha]`.
+    CPHD needs the extra `numkiln[cphd]`.
 
     `channel` is a name or an index, and is needed if there are several. Gotcha's channels are its
     polarisations. `pulses` is a slice, a range or an array of indices, and selects as in NumPy.
@@ -71,8 +71,13 @@ def read_collection(
 def _read(paths: list[Path], channel: str | int | None, pulses: PulseChoice) -> Collection:
     formats = [_format_of(path) for path in paths]
     if formats == ["CPHD"]:
-        with _needing("CPHD needs sarkit, and Python 3.11 or later", extra="cphd"):
+        try:
             from ._cphd import read_cphd
+        except ImportError as error:
+            raise ImportError(
+                "read_collection: CPHD needs sarkit, and Python 3.11 or later: "
+                "pip install 'numkiln[cphd]'"
+            ) from error
         return read_cphd(paths[0], channel, pulses)
 
     for path, kind in zip(paths, formats, strict=True):
@@ -81,8 +86,8 @@ def _read(paths: list[Path], channel: str | int | None, pulses: PulseChoice) -> 
                 f"read_collection: only .mat files can be joined, but {path} is a {kind}"
                 + (" file" if kind == "CPHD" else "")
             )
-    with _needing("a .mat file needs SciPy", extra="gotcha"):
-        from ._gotcha import files_in, read_gotcha
+    from ._gotcha import files_in, read_gotcha
+
     return read_gotcha(files_in(paths[0]) if formats == ["folder"] else paths, channel, pulses)
 
 
@@ -110,21 +115,13 @@ def _format_of(path: Path) -> str:
     raise file_error(path, f"it must be a CPHD or MATLAB file, but starts with {start!r}")
 
 
-@contextmanager
-def _needing(need: str, extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise ImportError(f"read_collection: {need}: pip install 'numkiln[{extra}]'") from error
-
-
 def file_error(path: Path, cause: str) -> FileError:
     return FileError(f"read_collection: {path}: {cause}")
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Blames the file for a failure: on damage, SciPy and sarkit raise errors of any type."""
+    """Blames the file for a failure: on damage, the readers raise errors of any type."""
     try:
         yield
     except (Error, MemoryError):

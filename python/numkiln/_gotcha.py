@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-from scipy.io import loadmat
 
 from ._collection import (
     Collection,
@@ -19,6 +18,7 @@ from ._collection import (
     reading,
 )
 from ._errors import ArgumentError
+from ._matlab import read_structure
 
 # Only its name tells a file's pass and polarisation.
 NAME = re.compile(r"data_3dsar_pass(?P<pass>\d+)_az\d+_(?P<channel>[HV]{2})\.mat", re.IGNORECASE)
@@ -109,17 +109,20 @@ def read_sector(path: Path) -> Sector:
 
 
 def read_fields(path: Path) -> dict[str, npt.NDArray[Any]]:
-    with path.open("rb") as file:
-        if file.read(10) == b"MATLAB 7.3":
-            raise file_error(path, "MATLAB's format 7.3 is not supported; save it with -v7")
-        file.seek(0)
-        record = loadmat(file, variable_names=["data"]).get("data", np.empty(0))
-    if record.size != 1 or not set(FIELDS) <= set(record.dtype.names or ()):
+    content = path.read_bytes()
+    if content.startswith(b"MATLAB 7.3"):
+        raise file_error(path, "MATLAB's format 7.3 is not supported; save it with -v7")
+    found = read_structure(content, "data", FIELDS)
+    if len(found) < len(FIELDS):
         raise file_error(
             path, f"a Gotcha file has one structure 'data' with {', '.join(FIELDS)}; this has none"
         )
 
-    fields = {name: np.asarray(record[name].item()) for name in FIELDS}
+    fields = {}
+    for name in FIELDS:
+        if (given := found[name]) is None:
+            raise file_error(path, f"data.{name} must hold numbers")
+        fields[name] = given
     shape = fields["fp"].shape
     if len(shape) != 2 or 0 in shape:
         raise file_error(path, f"data.fp must be samples by pulses, but has shape {shape}")
@@ -128,6 +131,8 @@ def read_fields(path: Path) -> dict[str, npt.NDArray[Any]]:
             raise file_error(path, f"data.{name} cannot be of type {values.dtype}")
         if not np.isfinite(values).all():
             raise file_error(path, f"data.{name} must be finite, but has NaN or infinity")
+        if name == "fp" and np.abs([values.real, values.imag]).max() > np.finfo(np.float32).max:
+            raise file_error(path, "data.fp must be within the range of complex64")
         length = shape[0] if name == "freq" else shape[1]
         if name != "fp" and values.size != length:
             raise file_error(

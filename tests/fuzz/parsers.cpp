@@ -19,6 +19,13 @@ Parser file_parser(const std::string& ending, std::vector<std::string> samples) 
     const std::filesystem::path path = *folder / ("a." + ending);
     std::filesystem::remove(path);
     put_contents(path, bytes);
+    // Choosing columns takes other paths.
+    if (bytes.size() % 4 == 0) {
+      try {
+        io::read_stored(path, {.fields = {"z", "x"}});
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): many formats have no fields
+      }
+    }
     io::read_stored(path);
   };
   return {ending, parse, std::move(samples)};

@@ -25,19 +25,17 @@ def test_what_is_no_collection_is_refused(tmp_path, path):
     path.write_bytes(b"CPHD/1.1.0\n")
     for source in [path, path], [tmp_path, tmp_path]:
         assert_refused(nk.ArgumentError, "only .mat files can be joined", source)
-    pytest.importorskip("scipy")
     assert_bad_file("must hold .mat files", tmp_path)
 
 
-@pytest.mark.parametrize(("start", "extra"), [(b"CPHD/1.1.0\n", "cphd"), (b"MATLAB 5.0", "gotcha")])
-def test_numkiln_loads_without_the_extras_and_names_the_missing_one(path, start, extra):
-    path.write_bytes(start)
+def test_numkiln_loads_without_the_extra_and_names_it(path):
+    path.write_bytes(b"CPHD/1.1.0\n")
     code = "import sys; sys.modules.update(scipy=None, sarkit=None); import numkiln as nk; "
     code += "nk.read_collection(sys.argv[1])"
     result = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True)
     last = result.stderr.splitlines()[-1]
     assert last.startswith("ImportError: read_collection: ")
-    assert last.endswith(f"pip install 'numkiln[{extra}]'")
+    assert last.endswith("pip install 'numkiln[cphd]'")
 
 
 @pytest.fixture
@@ -63,6 +61,5 @@ def test_the_example_draws_cphd_with_north_up(cphd, path, picture_of):
 
 
 def test_the_example_draws_gotcha_with_y_up(gotcha, picture_of):
-    pytest.importorskip("scipy")
     grey = picture_of(gotcha, "--spacing", "0.5")
     assert np.argwhere(grey == 255).tolist() == [[200 - 143, 69]]

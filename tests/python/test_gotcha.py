@@ -1,5 +1,7 @@
 """`read_collection` on Gotcha's MATLAB files."""
 
+import struct
+
 import numpy as np
 import pytest
 from collection_checks import BY_PULSE, assert_bad_file, assert_refused, focus
@@ -35,7 +37,6 @@ def degrees_of(collection):
 
 
 def test_gotcha_gives_exactly_the_values_of_its_files(gotcha):
-    pytest.importorskip("scipy")
     files = sorted(gotcha.glob("*.mat"))
     names = {"positions": "antenna_positions", "reference_ranges": "r0"}
     for source in gotcha, files[::-1], gotcha.glob("*.mat"):
@@ -114,6 +115,8 @@ def test_an_azimuth_that_comes_twice_is_refused(tmp_path, write_sector):
         ({"fp": np.ones((4, 3, 2))}, "data.fp must be samples by pulses"),
         ({"fp": np.ones((0, 0))}, "data.fp must be samples by pulses"),
         ({"y": [1, 2, 3j]}, "data.y cannot be of type complex128"),
+        ({"fp": np.full((4, 3), 1e39j)}, "data.fp must be within the range of complex64"),
+        ({"y": "far"}, "data.y must hold numbers"),
         ({"z": [1, np.nan, 3]}, "data.z must be finite"),
     ],
 )
@@ -131,3 +134,37 @@ def test_damaged_and_foreign_matlab_files_are_refused(write_sector):
     assert_bad_file("one structure 'data'", file)
     file.write_bytes(content.replace(b"MATLAB 5.0", b"MATLAB 7.3"))
     assert_bad_file("save it with -v7", file)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i2", "u1", "i8"])
+def test_any_numbers_are_read_among_other_variables_and_fields(tmp_path, compressed, dtype):
+    savemat = pytest.importorskip("scipy.io").savemat
+    samples, pulses = np.arange(6).reshape(2, 3).astype(dtype), np.arange(3).astype(dtype)
+    fields = {"note": "text", "af": {"inner": [1.5]}, "fp": samples, "freq": pulses[1:]}
+    fields |= dict.fromkeys(["x", "y", "z", "r0", "th"], pulses)
+    variables = {"before": np.array([[], 1], object), "data": fields, "after": 1}
+    savemat(file := tmp_path / "a.mat", variables, do_compression=compressed)
+    collection = nk.read_collection(file)
+    assert collection.phase_history.tolist() == samples.T.tolist()
+    assert collection.frequencies.tolist() == [1, 2]
+    assert collection.positions.tolist() == [[0] * 3, [1] * 3, [2] * 3]
+
+
+def test_a_big_endian_file_with_doubles_stored_as_shorts(tmp_path):
+    def element(kind, content):
+        return struct.pack(">II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    def matrix(kind, name, *parts):
+        head = element(6, struct.pack(">II", kind, 0)) + element(5, struct.pack(">ii", 1, 1))
+        return element(14, head + element(1, name) + b"".join(parts))
+
+    names = [b"fp", b"freq", b"x", b"y", b"z", b"r0", b"th"]
+    fields = [matrix(6, b"", struct.pack(">HHh2x", 2, 3, 300 + at)) for at in range(len(names))]
+    table = element(5, struct.pack(">i", 8)), element(1, b"".join(n.ljust(8, b"\0") for n in names))
+    content = b"MATLAB 5.0".ljust(124) + b"\1\0MI" + matrix(2, b"data", *table, *fields)
+    (file := tmp_path / "a.mat").write_bytes(content)
+    assert nk.read_collection(file).positions.tolist() == [[302, 303, 304]]
+
+    file.write_bytes(content.replace(struct.pack(">HHh", 2, 3, 302), struct.pack(">HHh", 2, 99, 0)))
+    assert_bad_file("unknown type 99", file)
