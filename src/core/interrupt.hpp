@@ -54,6 +54,11 @@ bool is_interrupted();
 /// Throws CancelledError if so. Work that can last calls it at least every tenth of a second.
 void check_interrupt();
 
+/// The same now and then, for a loop whose steps take nanoseconds.
+inline void check_interrupt_at(std::int64_t step) {
+  if (step % (1 << 16) == 0) check_interrupt();
+}
+
 /// A disk reads or writes this much in that time.
 constexpr std::int64_t kFileBytesBetweenChecks = 16 * kMiB;
 

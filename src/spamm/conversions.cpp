@@ -4,6 +4,7 @@
 
 #include "core/dtypes.hpp"
 #include "core/float16.hpp"
+#include "core/interrupt.hpp"
 
 namespace numkiln::tiled {
 namespace {
@@ -23,6 +24,7 @@ Pattern pattern_of(const Triplets& entries) {
   const auto* const columns = entries.columns.data<std::int64_t>();
   std::vector<Block> blocks;
   for (Int64 at = 0, count = entries.rows.size(); at < count; ++at) {
+    check_interrupt_at(at);
     if (blocks.empty() || !holds(blocks.back(), rows[at], columns[at])) {
       blocks.push_back({0, static_cast<int>(rows[at] / kBlock),
                         static_cast<int>(columns[at] / kBlock), 0, 0, 0});
@@ -40,6 +42,7 @@ void add_entries(const Triplets& entries, const T* values, const Pattern& patter
                     blocks_along(entries.shape[1])};
   const Block* block = index.blocks;
   for (Int64 at = 0, count = entries.rows.size(); at < count; ++at) {
+    check_interrupt_at(at);
     const Int64 row = rows[at];
     const Int64 column = columns[at];
     if (!holds(*block, row, column)) {

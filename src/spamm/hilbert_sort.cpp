@@ -26,6 +26,7 @@ constexpr double kLongShare = 0.7;
 constexpr std::size_t kOutlierShare = 8;
 /// How far beyond a cut a site may be taken from to fill a tile.
 constexpr std::ptrdiff_t kMostPassed = 8;
+constexpr std::int64_t kKeysBetweenReports = 1 << 22;
 
 struct Cell {
   std::span<Site> sites;
@@ -64,19 +65,10 @@ Passage passage_of_part(const Passage& whole, const Axes& axes, unsigned part) {
           axes.list[changing_bit % axes.count]};
 }
 
-void sort_along(std::span<Site> sites, int axis, unsigned entry) {
-  const auto key = [&](const Site& site) {
-    const auto along = [&](int offset) {
-      const int each = (axis + offset) % kAxes;
-      return ((entry >> each) & 1) != 0 ? -site.place[each] : site.place[each];
-    };
-    return std::tuple(along(0), along(1), along(2), site.first_row);
-  };
-  std::ranges::sort(sites, {}, key);
-}
-
 class Sorter {
  public:
+  explicit Sorter(FunctionRef<void(std::size_t)> report) : report_(report) {}
+
   void sort(const Cell& cell, Passage passage) {
     if (cell.sites.size() < 2) return;
     const Axes axes = long_axes(cell.sites, passage.exit_axis);
@@ -86,13 +78,28 @@ class Sorter {
  private:
   /// Halves a cell across each of the first `left` axes. `part` numbers it among the halves so far.
   void divide(const Cell& cell, const Passage& passage, const Axes& axes, unsigned part, int left) {
-    if (cell.sites.size() < 2) return;
+    if (cell.sites.size() < 2) {
+      placed_ += cell.sites.size();
+      return;
+    }
     if (left == 0) return sort(cell, passage_of_part(passage, axes, part));
     const int axis = axes.list[left - 1];
     sort_along(cell.sites, axis, passage.entry ^ axes.spread(gray_code(part << left)));
     const auto [first, second] = halves(cell, axis);
     divide(first, passage, axes, 2 * part, left - 1);
     divide(second, passage, axes, 2 * part + 1, left - 1);
+  }
+
+  void sort_along(std::span<Site> sites, int axis, unsigned entry) {
+    const auto key = [&](const Site& site) {
+      if (++keys_ % kKeysBetweenReports == 0) report_(placed_);
+      const auto along = [&](int offset) {
+        const int each = (axis + offset) % kAxes;
+        return ((entry >> each) & 1) != 0 ? -site.place[each] : site.place[each];
+      };
+      return std::tuple(along(0), along(1), along(2), site.first_row);
+    };
+    std::ranges::sort(sites, {}, key);
   }
 
   Axes long_axes(std::span<const Site> sites, int exit_axis) {
@@ -182,6 +189,9 @@ class Sorter {
     return cut - starts_.begin();
   }
 
+  FunctionRef<void(std::size_t)> report_;
+  std::size_t placed_ = 0;
+  std::int64_t keys_ = 0;
   std::vector<double> values_;
   /// The new first row of each site of a cell, and the end of the last.
   std::vector<std::int64_t> starts_;
@@ -189,6 +199,8 @@ class Sorter {
 
 }  // namespace
 
-void hilbert_sort(std::span<Site> sites) { Sorter().sort({sites, 0}, {0, 0}); }
+void hilbert_sort(std::span<Site> sites, FunctionRef<void(std::size_t)> report) {
+  Sorter(report).sort({sites, 0}, {0, 0});
+}
 
 }  // namespace numkiln::tiled

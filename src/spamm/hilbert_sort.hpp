@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "core/function_ref.hpp"
+
 namespace numkiln::tiled {
 
 struct Site {
@@ -17,7 +19,8 @@ struct Site {
 };
 
 /// Puts the sites along a Hilbert curve whose cells are tiles of rows. The order in which they came
-/// matters only to sites at one place, which go by their first rows.
-void hilbert_sort(std::span<Site> sites);
+/// matters only to sites at one place, which go by their first rows. `report` is told now and then
+/// how many are in place, and may throw.
+void hilbert_sort(std::span<Site> sites, FunctionRef<void(std::size_t)> report);
 
 }  // namespace numkiln::tiled

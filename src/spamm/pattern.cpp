@@ -6,6 +6,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 #include "spamm/root_sum.hpp"
@@ -28,7 +29,10 @@ std::vector<Block> sorted_by(const std::vector<Block>& blocks, int Block::* key)
   for (const Block& block : blocks) ++places[block.*key + 1];
   std::partial_sum(places.begin(), places.end(), places.begin());
   std::vector<Block> sorted(blocks.size());
-  for (const Block& block : blocks) sorted[places[block.*key]++] = block;
+  for (Int64 step = 1; const Block& block : blocks) {
+    check_interrupt_at(step++);
+    sorted[places[block.*key]++] = block;
+  }
   return sorted;
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/dtypes.hpp"
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "numkiln/decay.hpp"
 #include "numkiln/error.hpp"
@@ -84,7 +85,10 @@ Array order_of(const Array& coordinates, const SpatialOrderOptions& options) {
   std::vector<Site> sites = sites_of(errand.bring(coordinates, DType::kFloat64), sizes);
   const std::int64_t rows = sites.empty() ? 0 : sites.back().first_row + sites.back().rows;
   auto* next = errand.add_result(DType::kInt64, {rows}, options.out).mutable_data<std::int64_t>();
-  hilbert_sort(sites);
+  hilbert_sort(sites, [&](std::size_t placed) {
+    check_interrupt();
+    errand.report(static_cast<double>(placed) / static_cast<double>(sites.size()));
+  });
   for (const Site& site : sites) {
     std::iota(next, next + site.rows, site.first_row);
     next += site.rows;

@@ -180,6 +180,22 @@ TEST_P(SpatialOrderFrom, RowsStayWithTheirSitesAndTiesGoByIndex) {
   EXPECT_EQ(spatial_order(make_array(DType::kInt32, {0, 3}, {}, device())).shape(), Shape{0});
 }
 
+TEST(SpatialOrder, ProgressRisesToOneAndCanCancel) {
+  workloads::Random random(1);
+  const Array sites = uniform_array(DType::kFloat32, {60'000, 3}, 0, 1, random);
+  std::vector<double> shares;
+  spatial_order(sites, {.execution = {.progress = [&](double share) {
+                          shares.push_back(share);
+                          return true;
+                        }}});
+  ASSERT_GT(shares.size(), 2);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_EQ(shares.back(), 1);
+  const SpatialOrderOptions stopping{
+      .execution = {.progress = [](double share) { return share == 1; }}};
+  EXPECT_THROW(spatial_order(sites, stopping), CancelledError);
+}
+
 TEST(SpatialOrder, MistakesAreNamed) {
   const auto refuses = [](const Array& sites, const SpatialOrderOptions& options, const char* why) {
     EXPECT_THAT([&] { spatial_order(sites, options); },

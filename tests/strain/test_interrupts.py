@@ -24,6 +24,11 @@ def positive(order):
     )
 
 
+def scattered(count, order):
+    rows, columns = np.random.default_rng(0).integers(0, order, (2, count))
+    return nk.Triplets((order, order), rows, columns, uniform(count))
+
+
 def bound(function, *arguments, **options):
     return lambda: function(*arguments, **options)
 
@@ -43,6 +48,8 @@ LONG_CALLS = {
     "density": lambda: bound(
         nk.density_matrix, chain(400_000, "cpu"), occupied=200_000, tolerance=1e-8
     ),
+    "sites": lambda: bound(nk.spatial_order, uniform(10**7, 3)),
+    "entries": lambda: bound(nk.TileMatrix, scattered(30_000_000, 10_000)),
     "transform": lambda: bound(nk.fft, np.broadcast_to(np.complex64(1), (200_000, 4099))),
     "image": lambda: radar(10**8, "cpu", pulses=20_000),
     "two devices": lambda: bound(nk.knn, uniform(10**6, 32), method="scan", device=["cpu", "cpu"]),
