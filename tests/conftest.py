@@ -68,6 +68,15 @@ def gotcha():
     return data_folder("gotcha")
 
 
+@pytest.fixture(scope="session")
+def magma_post():
+    """Somebody's program for MAGMA, after two lines of prose, in a folder beside the data."""
+    for file in sorted(data_folder("").parent.glob("*/*.txt")):
+        if "magma_cgesv_batched(" in (text := file.read_text("utf-8", "replace")):
+            return text
+    pytest.skip("no program for MAGMA lies beside the data")
+
+
 def present(name):
     if name not in map(str, nk.devices()):
         pytest.skip(f"there is no {name}")

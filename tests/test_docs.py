@@ -106,7 +106,7 @@ def test_python(code):
     "code", blocks("sh", [page for page in PAGES if page.stem not in ("README", "install")])
 )
 def test_shell(code, prefix):
-    """test_install.py has the ways of installing."""
+    """test_install.py runs those of install.md, and .ci/elsewhere those of the README."""
     if re.search("opencl|numkiln kernel", code) and not has("opencl"):
         pytest.skip("there is no opencl:0")
     (program,) = blocks("c")

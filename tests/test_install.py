@@ -18,7 +18,10 @@ from numkiln import _core
 QUICK_FLAGS = "CMAKE_CXX_FLAGS_RELEASE=-Og"
 # With paths alike, ccache compiles the library once for all of these tests.
 # The one spelling that both `build` and Debian 12's pip take.
-QUICK_PIP = (f"--config-setting=cmake.define.{QUICK_FLAGS}", "--config-setting=build-dir=build")
+QUICK_PIP = (
+    f"--config-setting=cmake.define.{QUICK_FLAGS}",
+    "--config-setting=build-dir=build/release",
+)
 SOLUTIONS = "1 2\n2 3\n"
 
 
@@ -137,9 +140,22 @@ def test_add_subdirectory(run, packed, tmp_path):
         target_link_libraries(solve PRIVATE numkiln::numkiln)
     """)
     settings = "-DCMAKE_BUILD_TYPE=Release", f"-D{QUICK_FLAGS}"
-    run("cmake", "-G", "Ninja", "-S", tmp_path, "-B", library / "build", *settings)
-    run("cmake", "--build", library / "build")
-    assert run(library / "build/solve") == SOLUTIONS
+    run("cmake", "-G", "Ninja", "-S", tmp_path, "-B", library / "build/release", *settings)
+    run("cmake", "--build", library / "build/release")
+    assert run(library / "build/release/solve") == SOLUTIONS
+
+
+def test_the_manuals_commands_as_they_stand(run, packed, tmp_path):
+    run("tar", "-xf", *packed.glob("*.tar.gz"), cwd=tmp_path)
+    (library,) = tmp_path.iterdir()
+    name, flags = QUICK_FLAGS.split("=")
+    (toolchain := tmp_path / "quick.cmake").write_text(f'set({name} {flags} CACHE STRING "")')
+    quick = {"CMAKE_TOOLCHAIN_FILE": str(toolchain), "SKBUILD_BUILD_DIR": "build/python"}
+    page = (library / "docs/install.md").read_text()
+    for code in re.findall(r"^```sh\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        run("sh", "-ec", code.replace("~", str(tmp_path)), cwd=library, **quick)
+    for command in (tmp_path / ".local/bin/numkiln", library / "env/bin/numkiln"):
+        assert run(command, "eval", "a * a", "a=3") == "9\n"
 
 
 def exports_of(run, file):

@@ -47,12 +47,9 @@ def build_and_run(prefix, tmp_path):
     ],
 )
 def test_a_program_from_the_field_builds_unchanged(
-    checkout, build_and_run, compiler, name, options
+    magma_post, build_and_run, compiler, name, options
 ):
-    post = checkout.parent / "shared/seeds/000_444853c289276157.txt"
-    if not post.exists():
-        pytest.skip(f"{post} is absent")
-    _, _, code = post.read_text(encoding="utf-8").split("\n", 2)
+    _, _, code = magma_post.split("\n", 2)
     printed = build_and_run(compiler, name, code, *options)
     assert printed.split()[-1] == "ok"
     assert "error" not in printed

@@ -2,9 +2,11 @@
 #include <numbers>
 #include <utility>
 
+#include "core/arithmetic.hpp"
 #include "core/shapes.hpp"
 #include "core/views.hpp"
 #include "runtime/cpu/thread_pool.hpp"
+#include "runtime/memory_limit.hpp"
 #include "support/arrays.hpp"
 #include "support/targets.hpp"
 
@@ -132,6 +134,7 @@ TEST_P(Fft, TakesAnyAxis) {
   check({{2, 8192, 3}, {.axis = 1}, true}, dtype(), device());
   check({{1, 2, 77, 5}, {.n = 6000, .axis = 2, .shift_output = true}, true}, dtype(), device());
   check({{6561, 4}, {.axis = 0, .shift_output = true}}, dtype(), device());
+  check({{19683, 4}, {.axis = 0}}, dtype(), device());
   check({{0, 4}, {.n = 8192, .axis = 0}}, dtype(), device());
   check({{70000, 3}, {.n = 1 << 17, .axis = 0, .shift_output = true}}, dtype(), device());
 }
@@ -176,6 +179,17 @@ TEST_P(Fft, WorksInPlaceOnSomeColumnsOfAMatrix) {
     for (const int other : {0, last})
       EXPECT_TRUE(identical(slice(resident, 1, other, other + 1), slice(x, 1, other, other + 1)));
   }
+}
+
+TEST_P(Fft, TakesLongColumnsInAnyLayoutAndFewAtATime) {
+  workloads::Random random(8);
+  const Case test{{2, 6000, 3}, {.axis = 1, .shift_output = true}};
+  const Array x = uniform_array(dtype(), test.shape, -1, 1, random);
+  // That leaves scratch for two or three columns.
+  runtime::set_memory_limit(4 * kMiB);
+  for (int turn = 0; turn < 6; ++turn)
+    expect_right(test, x, test.run(scramble(x, device(), random).view));
+  runtime::set_memory_limit(0);
 }
 
 TEST_P(Fft, RunsAwayFromItsInput) {
