@@ -15,9 +15,9 @@ RowPlaces with_axis(const RowPlaces& places, int axes, Int64 stride, Int64 step)
   return more;
 }
 
-RowArguments pass_over(const RowArguments& columns, int extent, int length) {
+RowArguments pass_over(const RowArguments& columns, int extent, int row_size) {
   RowArguments pass = columns;
-  pass.length = length;
+  pass.length = row_size;
   pass.count *= extent;
   pass.extents[0] = extent;
   for (int axis = 0; axis < columns.axes; ++axis) pass.extents[axis + 1] = columns.extents[axis];
