@@ -115,6 +115,7 @@ def test_many_failures_and_new_formulas_leave_nothing_behind(tmp_path):
 @pytest.mark.parametrize("name", JOBS)
 def test_memory_grows_no_faster_than_the_job(name):
     # Huge pages, and pages that were free, blur a small figure.
-    blur = 16 * 2**20
+    blur = 8 * 2**20
     usual, large = (in_new_process(name, size)[0] for size in (2 * 10**6, 2 * 10**7))
-    assert large <= 11 * usual + blur
+    assert large <= 11 * max(usual, blur)
+    assert large <= 11 * usual + 2 * blur
