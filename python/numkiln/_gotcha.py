@@ -109,10 +109,11 @@ def read_sector(path: Path) -> Sector:
 
 
 def read_fields(path: Path) -> dict[str, npt.NDArray[Any]]:
-    content = path.read_bytes()
-    if content.startswith(b"MATLAB 7.3"):
-        raise file_error(path, "MATLAB's format 7.3 is not supported; save it with -v7")
-    found = read_structure(content, "data", FIELDS)
+    with path.open("rb") as file:
+        if file.read(10) == b"MATLAB 7.3":
+            raise file_error(path, "MATLAB's format 7.3 is not supported; save it with -v7")
+        file.seek(0)
+        found = read_structure(file.read(), "data", FIELDS)
     if len(found) < len(FIELDS):
         raise file_error(
             path, f"a Gotcha file has one structure 'data' with {', '.join(FIELDS)}; this has none"

@@ -23,20 +23,25 @@ def changes(original, count, within=None):
         yield bytes(content)
 
 
+def assert_read_or_refused(path, errors, within=None):
+    refused = 0
+    for content in changes(path.read_bytes(), 400, within):
+        path.write_bytes(content)
+        try:
+            assert np.isfinite(nk.read_collection(path).phase_history).all()
+        except errors:
+            refused += 1
+    assert 0 < refused < 400
+
+
 def test_cphd(checkout, tmp_path, monkeypatch):
     pytest.importorskip("sarkit")
     monkeypatch.syspath_prepend(checkout / "tests/python")
     import cphd_files
 
     path = cphd_files.write(tmp_path / "a.cphd", cphd_files.simulate())
-    original, refused = path.read_bytes(), 0
-    for content in changes(original, 400, within=original.index(b"CPHD>") + 3000):
-        path.write_bytes(content)
-        try:
-            assert np.isfinite(nk.read_collection(path).phase_history).all()
-        except (nk.FileError, nk.ArgumentError):
-            refused += 1
-    assert 0 < refused < 400
+    header = path.read_bytes().index(b"CPHD>") + 3000
+    assert_read_or_refused(path, (nk.FileError, nk.ArgumentError), within=header)
 
 
 def test_gotcha(tmp_path):
@@ -44,14 +49,7 @@ def test_gotcha(tmp_path):
     path, pulses = tmp_path / "a.mat", np.arange(3.0)
     fields = {"fp": np.ones((4, 3), complex), "freq": np.arange(1.0, 5)}
     savemat(path, {"data": fields | dict.fromkeys(["x", "y", "z", "r0", "th"], pulses)})
-    original, refused = path.read_bytes(), 0
-    for content in changes(original, 400):
-        path.write_bytes(content)
-        try:
-            assert np.isfinite(nk.read_collection(path).phase_history).all()
-        except (nk.FileError, nk.OutOfMemoryError):
-            refused += 1
-    assert 0 < refused < 400
+    assert_read_or_refused(path, (nk.FileError, nk.OutOfMemoryError))
 
 
 def assert_no_crash(build, folder, call, word, count):
