@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/float16.hpp"
+#include "core/interrupt.hpp"
 #include "core/row_major.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
@@ -50,15 +51,15 @@ Array checked_indices(std::string_view function, std::string_view name, const Ar
   visit_dtype(given.dtype(), [&]<class T>(T) {
     if constexpr (std::is_integral_v<T>) {
       const auto all = elements_of<T>(packed);
-      const auto wrong = std::ranges::find_if(all, [&](auto index) {
-        return std::cmp_less(index, 0) || std::cmp_greater_equal(index, extent);
-      });
-      if (wrong != all.end()) {
-        throw ArgumentError(concat(function, ": ", name, " must be at least 0 and below ", extent,
-                                   ", but ", name, "[", wrong - all.begin(), "] is ", *wrong));
-      }
-      if constexpr (!std::is_same_v<T, std::int64_t>) {
-        std::ranges::copy(all, indices.mutable_data<std::int64_t>());
+      constexpr bool kWidens = !std::is_same_v<T, std::int64_t>;
+      auto* const wide = kWidens ? indices.mutable_data<std::int64_t>() : nullptr;
+      for (std::int64_t at = 0; at < std::ssize(all); ++at) {
+        check_interrupt_at(at);
+        if (std::cmp_less(all[at], 0) || std::cmp_greater_equal(all[at], extent)) {
+          throw ArgumentError(concat(function, ": ", name, " must be at least 0 and below ", extent,
+                                     ", but ", name, "[", at, "] is ", all[at]));
+        }
+        if constexpr (kWidens) wide[at] = static_cast<std::int64_t>(all[at]);
       }
     }
   });
@@ -119,7 +120,8 @@ Array Triplets::to_dense() const {
   visit_with_float16(values.dtype(), [&]<class T>(T) {
     auto* const sums = static_cast<Element<T>*>(dense.mutable_data());
     const auto all = elements_of<T>(entries.values);
-    for (std::size_t at = 0; at < all.size(); ++at) {
+    for (std::int64_t at = 0; at < std::ssize(all); ++at) {
+      check_interrupt_at(at);
       if (add_to<T>(sums[row[at] * shape[1] + column[at]], all[at])) continue;
       throw ArgumentError(concat("to_dense: the sum of the entries at ", Shape{row[at], column[at]},
                                  " must fit ", values.dtype(), ", but overflows"));
@@ -141,6 +143,7 @@ Triplets nonzeros_of(const Array& matrix) {
     auto* column = entries.columns.mutable_data<std::int64_t>();
     auto* value = static_cast<Element<T>*>(entries.values.mutable_data());
     for (std::int64_t at = 0; at < std::ssize(all); ++at) {
+      check_interrupt_at(at);
       if (!is_entry(all[at])) continue;
       *row++ = at / matrix.shape()[1];
       *column++ = at % matrix.shape()[1];

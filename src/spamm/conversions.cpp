@@ -1,6 +1,7 @@
 #include "spamm/conversions.hpp"
 
 #include <numeric>
+#include <unordered_map>
 
 #include "core/dtypes.hpp"
 #include "core/float16.hpp"
@@ -23,13 +24,18 @@ Pattern pattern_of(const Triplets& entries) {
   const auto* const rows = entries.rows.data<std::int64_t>();
   const auto* const columns = entries.columns.data<std::int64_t>();
   std::vector<Block> blocks;
+  std::unordered_map<Int64, std::size_t> places;
+  std::size_t place = 0;
   for (Int64 at = 0, count = entries.rows.size(); at < count; ++at) {
     check_interrupt_at(at);
-    if (blocks.empty() || !holds(blocks.back(), rows[at], columns[at])) {
-      blocks.push_back({0, static_cast<int>(rows[at] / kBlock),
-                        static_cast<int>(columns[at] / kBlock), 0, 0, 0});
+    if (blocks.empty() || !holds(blocks[place], rows[at], columns[at])) {
+      const auto row = static_cast<int>(rows[at] / kBlock);
+      const auto column = static_cast<int>(columns[at] / kBlock);
+      const Int64 key = Int64{row} * blocks_along(entries.shape[1]) + column;
+      place = places.try_emplace(key, blocks.size()).first->second;
+      if (place == blocks.size()) blocks.push_back({0, row, column, 0, 0, 0});
     }
-    blocks.back().present |= static_cast<Mask>(1U << tile_of(rows[at], columns[at]));
+    blocks[place].present |= static_cast<Mask>(1U << tile_of(rows[at], columns[at]));
   }
   return lay_out(entries.shape[0], std::move(blocks));
 }
@@ -59,6 +65,7 @@ template <class T, class Visit>
 void visit_strip(const Matrix& matrix, int strip, const Visit& visit) {
   const auto* const tiles = static_cast<const T*>(matrix.values.data());
   for (int row = 0; row < kBlock; ++row) {
+    check_interrupt();
     for (const Block& block : matrix.pattern->strip(strip)) {
       for (int first = 0; first < kBlock; first += kTile) {
         const int tile = tile_of(row, first);

@@ -26,7 +26,7 @@ constexpr double kLongShare = 0.7;
 constexpr std::size_t kOutlierShare = 8;
 /// How far beyond a cut a site may be taken from to fill a tile.
 constexpr std::ptrdiff_t kMostPassed = 8;
-constexpr std::int64_t kKeysBetweenReports = 1 << 22;
+constexpr std::int64_t kStepsBetweenReports = 1 << 22;
 
 struct Cell {
   std::span<Site> sites;
@@ -67,7 +67,10 @@ Passage passage_of_part(const Passage& whole, const Axes& axes, unsigned part) {
 
 class Sorter {
  public:
-  explicit Sorter(FunctionRef<void(std::size_t)> report) : report_(report) {}
+  Sorter(std::size_t sites, FunctionRef<void(std::size_t)> report) : report_(report) {
+    values_.reserve(sites);
+    starts_.reserve(sites + 1);
+  }
 
   void sort(const Cell& cell, Passage passage) {
     if (cell.sites.size() < 2) return;
@@ -90,9 +93,13 @@ class Sorter {
     divide(second, passage, axes, 2 * part + 1, left - 1);
   }
 
+  void count_step() {
+    if (++steps_ % kStepsBetweenReports == 0) report_(placed_);
+  }
+
   void sort_along(std::span<Site> sites, int axis, unsigned entry) {
     const auto key = [&](const Site& site) {
-      if (++keys_ % kKeysBetweenReports == 0) report_(placed_);
+      count_step();
       const auto along = [&](int offset) {
         const int each = (axis + offset) % kAxes;
         return ((entry >> each) & 1) != 0 ? -site.place[each] : site.place[each];
@@ -118,9 +125,17 @@ class Sorter {
   /// Half, since the whole could overflow.
   double half_length(std::span<const Site> sites, int axis) {
     values_.clear();
-    for (const Site& site : sites) values_.push_back(site.place[axis] / 2);
+    for (const Site& site : sites) {
+      count_step();
+      values_.push_back(site.place[axis] / 2);
+    }
+    const auto is_less = [&](double left, double right) {
+      count_step();
+      return left < right;
+    };
     const auto ranked = [&](std::size_t rank) {
-      std::ranges::nth_element(values_, values_.begin() + static_cast<std::ptrdiff_t>(rank));
+      std::ranges::nth_element(values_, values_.begin() + static_cast<std::ptrdiff_t>(rank),
+                               is_less);
       return values_[rank];
     };
     const std::size_t outliers = sites.size() / kOutlierShare;
@@ -131,7 +146,10 @@ class Sorter {
   /// Divides a cell whose sites are sorted along `axis`.
   std::pair<Cell, Cell> halves(const Cell& cell, int axis) {
     starts_.assign(1, cell.first_row);
-    for (const Site& site : cell.sites) starts_.push_back(starts_.back() + site.rows);
+    for (const Site& site : cell.sites) {
+      count_step();
+      starts_.push_back(starts_.back() + site.rows);
+    }
     std::int64_t row = choose_row(cell.sites, axis);
     std::size_t cut = row % kTileRows == 0 ? fill_up_to(row, cell.sites) : 0;
     if (cut == 0) {
@@ -191,7 +209,7 @@ class Sorter {
 
   FunctionRef<void(std::size_t)> report_;
   std::size_t placed_ = 0;
-  std::int64_t keys_ = 0;
+  std::int64_t steps_ = 0;
   std::vector<double> values_;
   /// The new first row of each site of a cell, and the end of the last.
   std::vector<std::int64_t> starts_;
@@ -200,7 +218,7 @@ class Sorter {
 }  // namespace
 
 void hilbert_sort(std::span<Site> sites, FunctionRef<void(std::size_t)> report) {
-  Sorter(report).sort({sites, 0}, {0, 0});
+  Sorter(sites.size(), report).sort({sites, 0}, {0, 0});
 }
 
 }  // namespace numkiln::tiled

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "core/dtypes.hpp"
@@ -54,6 +53,7 @@ std::vector<Site> sites_of(const Array& coordinates, const std::optional<Array>&
   const auto* next = coordinates.data<double>();
   std::int64_t total = 0;
   for (std::int64_t index = 0; index < coordinates.shape()[0]; ++index) {
+    check_interrupt_at(index);
     const double rows = sizes ? sizes->data<double>()[index] : 1;
     if (rows < 0) {
       throw ArgumentError(
@@ -84,14 +84,17 @@ Array order_of(const Array& coordinates, const SpatialOrderOptions& options) {
   }
   std::vector<Site> sites = sites_of(errand.bring(coordinates, DType::kFloat64), sizes);
   const std::int64_t rows = sites.empty() ? 0 : sites.back().first_row + sites.back().rows;
-  auto* next = errand.add_result(DType::kInt64, {rows}, options.out).mutable_data<std::int64_t>();
+  auto* const order =
+      errand.add_result(DType::kInt64, {rows}, options.out).mutable_data<std::int64_t>();
   hilbert_sort(sites, [&](std::size_t placed) {
     check_interrupt();
     errand.report(static_cast<double>(placed) / static_cast<double>(sites.size()));
   });
-  for (const Site& site : sites) {
-    std::iota(next, next + site.rows, site.first_row);
-    next += site.rows;
+  for (std::int64_t placed = 0; const Site& site : sites) {
+    for (std::int64_t row = site.first_row; row < site.first_row + site.rows; ++row) {
+      check_interrupt_at(placed);
+      order[placed++] = row;
+    }
   }
   errand.report(1);
   return errand.finish().front();

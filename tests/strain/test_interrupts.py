@@ -34,7 +34,7 @@ def bound(function, *arguments, **options):
 
 
 LONG_FORMULA = "sin(" * 40 + "x * 1e9" + ")" * 40
-# Each takes several seconds even on many cores.
+# Each takes seconds.
 LONG_CALLS = {
     "many systems": lambda: bound(nk.slogdet, repeated(10**7, 64, 64)),
     "one system": lambda: bound(nk.inv, positive(4000)),
@@ -50,10 +50,19 @@ LONG_CALLS = {
     ),
     "sites": lambda: bound(nk.spatial_order, uniform(10**7, 3)),
     "entries": lambda: bound(nk.TileMatrix, scattered(30_000_000, 10_000)),
+    "entries made dense": lambda: scattered(30_000_000, 20_000).to_dense,
+    "a prime length": lambda: bound(nk.fft, np.broadcast_to(np.complex64(1), (8, 30_000_001))),
     "transform": lambda: bound(nk.fft, np.broadcast_to(np.complex64(1), (200_000, 4099))),
     "image": lambda: radar(10**8, "cpu", pulses=20_000),
     "two devices": lambda: bound(nk.knn, uniform(10**6, 32), method="scan", device=["cpu", "cpu"]),
 }
+
+
+def repeat(call):
+    """A fast machine may be done with one call before the signal comes."""
+    end = time.monotonic() + 60
+    while time.monotonic() < end:
+        call()
 
 
 def seconds_to_return(call, after=0.3):
@@ -68,7 +77,7 @@ def seconds_to_return(call, after=0.3):
     try:
         timer.start()
         with pytest.raises(KeyboardInterrupt):
-            call()
+            repeat(call)
         return time.monotonic() - sent[0]
     finally:
         timer.cancel()
@@ -79,6 +88,15 @@ def seconds_to_return(call, after=0.3):
 def test_a_long_call(name):
     assert seconds_to_return(LONG_CALLS[name]()) < 1
     assert nk.solve([[2]], [6]).tolist() == [3]
+
+
+def test_an_inverse_after_its_factors_are_found():
+    a = positive(3000)
+    start = time.monotonic()
+    nk.slogdet(a)
+    factoring = time.monotonic() - start
+    # The rest takes at least twice as long.
+    assert seconds_to_return(bound(nk.inv, a), after=1.3 * factoring) < 1
 
 
 LONG_CALLS_ON_A_GPU = {

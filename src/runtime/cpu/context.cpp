@@ -24,8 +24,11 @@ bool Context::can_address(const Array& array) const {
 void Context::copy(const Array& from, const Array& to) { cpu::copy(from, to); }
 
 void Context::zero(const Array& array) {
-  const auto bytes = static_cast<std::size_t>(bytes_of(array.dtype(), array.shape()));
-  std::memset(array.mutable_data(), 0, bytes);
+  auto* const first = static_cast<char*>(array.mutable_data());
+  parallel_for(bytes_of(array.dtype(), array.shape()), kCopyGrainBytes,
+               [&](std::int64_t begin, std::int64_t end) {
+                 std::memset(first + begin, 0, static_cast<std::size_t>(end - begin));
+               });
 }
 
 Array Context::send(const Array& host, DType dtype) {

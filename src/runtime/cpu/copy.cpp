@@ -5,7 +5,6 @@
 #include <limits>
 #include <utility>
 
-#include "core/arithmetic.hpp"
 #include "core/dtypes.hpp"
 #include "core/float16.hpp"
 #include "core/strided_walk.hpp"
@@ -13,8 +12,6 @@
 
 namespace numkiln::cpu {
 namespace {
-
-constexpr std::int64_t kGrainBytes = 256 * kKiB;
 
 /// Steps are in bytes. Elements move by memcpy because they may be misaligned.
 using RunCopier = void (*)(const char* from, std::int64_t from_step, char* to, std::int64_t to_step,
@@ -99,7 +96,7 @@ void copy(const Array& from, const Array& to) {
   const std::int64_t from_size = size_of(from.dtype());
   const std::int64_t to_size = size_of(to.dtype());
   const StridedWalk<2> walk(to.shape(), {from.strides(), to.strides()});
-  parallel_for(to.size(), kGrainBytes / to_size, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(to.size(), kCopyGrainBytes / to_size, [&](std::int64_t begin, std::int64_t end) {
     walk.for_each_run(begin, end, [&](const auto& offsets, std::int64_t length) {
       copier(source + offsets[0] * from_size, walk.step(0) * from_size,
              target + offsets[1] * to_size, walk.step(1) * to_size, length);

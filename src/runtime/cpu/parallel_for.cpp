@@ -16,8 +16,9 @@ namespace {
 
 /// More ranges than threads even out cores that are shared or slow.
 constexpr std::int64_t kRangesPerThread = 8;
-/// A grain takes some tens of microseconds, and a call can be interrupted between ranges.
-constexpr std::int64_t kMostGrainsOfRange = 1024;
+/// A call can be interrupted between ranges. A grain takes some tens of microseconds, or ten times
+/// that if it writes to fresh pages.
+constexpr std::int64_t kMostGrainsOfRange = 256;
 
 /// Sets the default floating-point environment, and puts the thread's own back afterwards.
 class DefaultArithmetic {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/dtypes.hpp"
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "core/views.hpp"
 #include "runtime/cpu/thread_pool.hpp"
@@ -29,19 +30,26 @@ std::int64_t convolution_length(std::int64_t length) {
 
 template <class T>
 struct Chirp {
-  explicit Chirp(std::int64_t length) : values(length), spectrum(convolution_length(length)) {
+  explicit Chirp(std::int64_t length) {
     // In double precision for either type, which spares float a third of its rounding.
-    const std::int64_t size = std::ssize(spectrum);
-    std::vector<std::complex<double>> filter(size);
+    const std::int64_t size = convolution_length(length);
+    const Array wide = Array::empty(DType::kComplex128, {size});
+    cpu::Context().zero(wide);
+    auto* const filter = wide.mutable_data<std::complex<double>>();
+    values.reserve(length);
     for (std::int64_t at = 0, square = 0; at < length;
          square = (square + 2 * at++ + 1) % (2 * length)) {
+      check_interrupt_at(at);
       const std::complex<double> root = root_of_unity(square, 2 * length);
-      values[at] = std::complex<T>(root);
+      values.emplace_back(root);
       filter[at] = filter[(size - at) % size] = std::conj(root);
     }
-    const Array view = Array::borrow(filter.data(), {size});
-    transform_smooth({view, view, false, 1 / static_cast<double>(size)});
-    std::ranges::transform(filter, spectrum.begin(), [](auto z) { return std::complex<T>(z); });
+    transform_smooth({wide, wide, false, 1 / static_cast<double>(size)});
+    spectrum.reserve(size);
+    for (std::int64_t at = 0; at < size; ++at) {
+      check_interrupt_at(at);
+      spectrum.emplace_back(filter[at]);
+    }
   }
 
   std::vector<std::complex<T>> values;

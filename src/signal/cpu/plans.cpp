@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/arithmetic.hpp"
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "runtime/recent.hpp"
 
@@ -90,7 +91,9 @@ template <class T>
 SplitPlan<T>::SplitPlan(const Split& split, int lanes)
     : columns(split.height), rows(split.width), by_lane(2 * lanes * split.width) {
   const std::int64_t length = split.height * split.width;
+  by_group.reserve(split.width * ceil_div(split.height, lanes));
   for (std::int64_t column = 0; column < split.width; ++column) {
+    check_interrupt();
     for (int lane = 0; lane < lanes; ++lane) {
       const std::complex<T> root(root_of_unity(column * lane, length));
       by_lane[2 * column * lanes + lane] = root.real();

@@ -86,10 +86,9 @@ HWY_NOINLINE void factor_by_cholesky(Strips<N> a, Ahead ahead) {
   constexpr int kWidth = std::min(kTileWidth<N>, N::kLanes);
   // Two strips of four real columns are too few sums to hide the latency of a multiply-add.
   constexpr int kHeight = kWidth == 4 && !N::kComplex ? 3 : kTileHeight<N, kWidth>;
-  // A column takes as long as those to its left are many, so the first ones need no check.
-  constexpr int kFirstSlowColumn = 256;
   for_each_block<kWidth>(0, a.columns, [&]<int Width>(int column) HWY_ATTR {
-    if (column >= kFirstSlowColumn) check_interrupt();
+    // A column takes as long as those to its left are many.
+    if (column > kLargestQuickOrder) check_interrupt();
     typename N::Real inverses[Width];
     const int top = column / N::kLanes;
     LowerTile<N, 1, Width>(a, top, column).factor(inverses);

@@ -122,6 +122,7 @@ class TrailingColumns {
     if (k + 1 == a.columns) return;
     const Strips<N> u = state_.reflectors.column(k - first_);
     for (int strip = first_ / N::kLanes; strip < a.strips(); ++strip) {
+      check_interrupt_at_strip(strip, 1);
       around_row(strip, k, N::all(0), N::all(1), N::load(a.at(strip, k))).store(u.at(strip, 0));
     }
     find_products(k);

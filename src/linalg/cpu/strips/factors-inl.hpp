@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "linalg/cpu/determinant-inl.hpp"
 #include "linalg/cpu/strips/cholesky-inl.hpp"
 #include "linalg/cpu/strips/held_column-inl.hpp"
@@ -81,7 +82,10 @@ class Factors {
       for (int k = 0; !task_.inverts && k < order; ++k) exchange(k);
       sweep<true, true>(y);
       sweep<false, false>(y);
-      for (int k = order - 1; task_.inverts && k >= 0; --k) exchange_columns(y, k, pivots_[k]);
+      for (int k = order - 1; task_.inverts && k >= 0; --k) {
+        if (k > kLargestQuickOrder) check_interrupt();
+        exchange_columns(y, k, pivots_[k]);
+      }
     }
   }
 
@@ -166,6 +170,7 @@ class Factors {
     const auto strips = static_cast<int>(ceil_div(order, N::kLanes));
     const bool is_triangular = Lower && task_.inverts;
     for (int step = 0; step < strips; ++step) {
+      check_interrupt_at_strip(step, order);
       const int index = Lower ? step : strips - 1 - step;
       solve_strip<Lower, UnitDiagonal, N>(
           {Lower ? lower_strip(index) : upper_strip(index), index, order}, y, 0,

@@ -64,7 +64,10 @@ class Householder {
               [&](int, int, const N& value) HWY_ATTR { return value.scaled(moderation.factor); });
     }
     for_each_block<kColumnsTogether<N>>(0, y.columns, [&]<int Width>(int column) HWY_ATTR {
-      for (int k = 0; k < a.columns; ++k) reflect<Width>(a, k, y, column);
+      for (int k = 0; k < a.columns; ++k) {
+        if (a.rows > kLargestQuickOrder) check_interrupt();
+        reflect<Width>(a, k, y, column);
+      }
     });
   }
 

@@ -91,6 +91,7 @@ class LanePerRow {
   /// and else with zeros.
   static void pad(const Outside<N>& result, int rows, int columns, int own_rows, int own_columns) {
     for (int row = own_columns < columns ? 0 : own_rows; row < rows; ++row) {
+      if (columns > kLargestQuickOrder) check_interrupt();
       for (int column = row < own_rows ? own_columns : 0; column < columns; ++column) {
         result(row, column) = row == column && column >= own_columns ? Plain{1} : Plain{};
       }

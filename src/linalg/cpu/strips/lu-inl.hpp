@@ -44,6 +44,7 @@ template <class N>
 HWY_NOINLINE void eliminate_panel(Strips<N> a, int first, int end, int* pivots, Ahead& ahead) {
   int row = find_pivot(a, first, first);
   for (int k = first; k < std::min(end, a.rows); ++k) {
+    if (a.rows > kLargestQuickOrder) check_interrupt();
     pivots[k] = row;
     const int next = std::min(k + 1, end - 1);
     const Pivot<N> pivot(N::spread(a.entry(row, k)));

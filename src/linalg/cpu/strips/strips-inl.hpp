@@ -14,11 +14,22 @@
 
 #include "core/arithmetic.hpp"
 #include "core/host_memory.hpp"
+#include "core/interrupt.hpp"
 #include "linalg/cpu/numbers-inl.hpp"
 #include "runtime/cpu/prefetcher.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace numkiln::linalg::HWY_NAMESPACE {
+
+/// Up to this, work on a row or a column is too short to pay for a check for an interruption.
+inline constexpr int kLargestQuickOrder = 256;
+
+/// For a loop over the strips of a matrix, which may be tall and thin.
+HWY_INLINE void check_interrupt_at_strip(int strip, int columns) {
+  constexpr int kThinStrips = 1024;
+  if (HWY_UNLIKELY(columns > kLargestQuickOrder || (strip + 1) % kThinStrips == 0))
+    check_interrupt();
+}
 
 /// A view, which kernels take by value.
 template <class N>
@@ -166,6 +177,7 @@ HWY_INLINE void exchange_columns(Strips<N> a, int column, int other) {
 template <class N, class Value>
 HWY_INLINE void rewrite(Strips<N> a, const Value& value) {
   for (int strip = 0; strip < a.strips(); ++strip) {
+    check_interrupt_at_strip(strip, a.columns);
     for (int column = 0; column < a.columns; ++column) {
       value(strip, column, N::load(a.at(strip, column))).store(a.at(strip, column));
     }

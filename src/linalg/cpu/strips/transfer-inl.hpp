@@ -81,6 +81,7 @@ class Outside {
     const int height = std::min(rows - top, N::kLanes);
     const int width = end - column;
     if (width <= 0) return;
+    check_interrupt_at_strip(strip, width);
     Real* const first = vectors + column * N::kSize;
     Real* const corner = (*this)(top, column).data();
     if constexpr (N::kLanes >= kBlock<Real>) {
