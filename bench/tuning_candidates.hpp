@@ -65,8 +65,9 @@ inline void add_team_tunings(std::vector<Tuning>& found, int order, int column_w
   for (const int lanes : {usual_lanes / 2, usual_lanes, 2 * usual_lanes}) {
     for (const int fewer : {1, 2, 4, 8}) {
       const int members = std::min(power_for(order) * lanes, 512) / fewer;
-      if (lanes < 1 || lanes > 32 || members < 32) continue;
-      found.emplace_back(TeamTuning{members, lanes, false, true});
+      if (lanes < 1 || lanes > 32 || members < lanes) continue;
+      if (members >= 32) found.emplace_back(TeamTuning{members, lanes, false, true});
+      if (fewer == 1) found.emplace_back(TeamTuning{members, lanes});
     }
   }
 }

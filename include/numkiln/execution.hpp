@@ -13,6 +13,24 @@
 
 namespace numkiln {
 
+class DeviceChoice;
+
+namespace detail {
+
+struct Chosen {
+  /// If exactly one device was named.
+  std::optional<Device> named{};
+  /// Empty unless two or more were.
+  std::vector<Device> several{};
+  bool is_automatic = false;
+  /// Whether the text was "cuda". That names the first GPU, but under MPI the rank's own.
+  bool is_any_gpu = false;
+};
+
+inline const Chosen& chosen(const DeviceChoice& choice);
+
+}  // namespace detail
+
 /// Where a call runs: where its inputs live (the default), on a named device, "auto", or on several
 /// devices that share the work. Text lists those with commas, as in "cuda:0,cuda:1".
 class NUMKILN_API DeviceChoice {
@@ -20,7 +38,7 @@ class NUMKILN_API DeviceChoice {
   DeviceChoice() = default;
   // These convert implicitly, so that options read `.device = "cuda"`.
   // NOLINTBEGIN(google-explicit-constructor)
-  DeviceChoice(Device device) : device_(device) {}
+  DeviceChoice(Device device) : chosen_{.named = device} {}
   DeviceChoice(std::string_view text);
   DeviceChoice(const char* text) : DeviceChoice(std::string_view(text)) {}
   DeviceChoice(const std::string& text) : DeviceChoice(std::string_view(text)) {}
@@ -29,20 +47,13 @@ class NUMKILN_API DeviceChoice {
   DeviceChoice(std::initializer_list<std::string_view> names);
   // NOLINTEND(google-explicit-constructor)
 
-  /// The device that was named, if exactly one was.
-  [[nodiscard]] std::optional<Device> named() const { return device_; }
-  /// Empty unless two or more were named.
-  [[nodiscard]] const std::vector<Device>& several() const { return several_; }
-  [[nodiscard]] bool is_automatic() const { return automatic_; }
-  /// Whether the text was "cuda". That names the first GPU, but under MPI the rank's own.
-  [[nodiscard]] bool is_any_gpu() const { return any_gpu_; }
-
  private:
-  std::optional<Device> device_;
-  std::vector<Device> several_;
-  bool automatic_ = false;
-  bool any_gpu_ = false;
+  friend const detail::Chosen& detail::chosen(const DeviceChoice& choice);
+
+  detail::Chosen chosen_;
 };
+
+inline const detail::Chosen& detail::chosen(const DeviceChoice& choice) { return choice.chosen_; }
 
 /// How a call runs. Results always come back to the device of the inputs.
 struct Execution {

@@ -206,10 +206,11 @@ bool must_stream(Device home, Device worker, FunctionRef<double()> bytes) {
 
 Workers choose_workers(std::string_view name, const DeviceChoice& choice, Device home,
                        FunctionRef<bool()> prefers_gpu, FunctionRef<double()> bytes) {
-  for (const Device device : choice.several()) {
+  const std::vector<Device>& several = detail::chosen(choice).several;
+  for (const Device device : several) {
     if (device.kind() == DeviceKind::kOpenCl) refuse_device(name, device);
   }
-  if (!choice.several().empty()) return {Device::cpu(), choice.several()};
+  if (!several.empty()) return {Device::cpu(), several};
   const Device device = choose_device(name, choice, home, prefers_gpu);
   if (device.kind() == DeviceKind::kOpenCl) refuse_device(name, device);
   if (!must_stream(home, device, bytes)) return {device};

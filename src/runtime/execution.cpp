@@ -34,17 +34,17 @@ std::vector<Device> parse_list(std::string_view text) {
 
 }  // namespace
 
-DeviceChoice::DeviceChoice(std::string_view text) : automatic_(text == "auto") {
-  if (!automatic_) *this = DeviceChoice(parse_list(text));
-  any_gpu_ = text == "cuda";
+DeviceChoice::DeviceChoice(std::string_view text) : chosen_{.is_automatic = text == "auto"} {
+  if (!chosen_.is_automatic) *this = DeviceChoice(parse_list(text));
+  chosen_.is_any_gpu = text == "cuda";
 }
 
 DeviceChoice::DeviceChoice(std::vector<Device> devices) {
   if (devices.empty()) throw ArgumentError("a list of devices must not be empty");
   if (devices.size() == 1) {
-    device_ = devices.front();
+    chosen_.named = devices.front();
   } else {
-    several_ = std::move(devices);
+    chosen_.several = std::move(devices);
   }
 }
 

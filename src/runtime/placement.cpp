@@ -71,7 +71,7 @@ std::vector<Array> prepare_results(const Job& job, const Execution& execution, C
 std::vector<Array> run_on_several(const Job& job, const Execution& execution, Context& home) {
   /// So that the shares come near to what is meant.
   constexpr std::int64_t kLeastPartsOfMember = 16;
-  const std::vector<Device>& devices = execution.device.several();
+  const std::vector<Device>& devices = detail::chosen(execution.device).several;
   for (const Device device : devices) {
     if (!has_backend(job, device.kind())) refuse_device(job.name, device);
   }
@@ -109,7 +109,8 @@ std::vector<Array> run_on_several(const Job& job, const Execution& execution, Co
 std::vector<Array> run(const Job& job, const Execution& execution) {
   const Device home_device = home_of(job);
   const std::unique_ptr<Context> home = open_context(home_device, execution.stream);
-  if (!execution.device.several().empty()) return run_on_several(job, execution, *home);
+  if (!detail::chosen(execution.device).several.empty())
+    return run_on_several(job, execution, *home);
   const Device device = choose_device(job.name, execution.device, home_device, [&] {
     return has_backend(job, DeviceKind::kCuda) && gpu_is_faster(cost_of(job), cpu::core_count());
   });
@@ -133,15 +134,16 @@ void require_one_device(std::string_view name, std::string_view first_name, cons
 }
 
 Device one_device(std::string_view name, const DeviceChoice& choice, Device otherwise) {
-  if (choice.several().empty()) return choice.named().value_or(otherwise);
+  const detail::Chosen& chosen = detail::chosen(choice);
+  if (chosen.several.empty()) return chosen.named.value_or(otherwise);
   throw ArgumentError(
-      concat(name, ": device must be one device, but lists ", choice.several().size()));
+      concat(name, ": device must be one device, but lists ", chosen.several.size()));
 }
 
 Device choose_device(std::string_view name, const DeviceChoice& choice, Device home,
                      FunctionRef<bool()> prefers_gpu) {
   // The costs come first, since looking for a GPU takes longer than a small job.
-  if (choice.is_automatic() && home == Device::cpu() && prefers_gpu() &&
+  if (detail::chosen(choice).is_automatic && home == Device::cpu() && prefers_gpu() &&
       !cuda::inventory().gpus.empty()) {
     return Device::cuda();
   }

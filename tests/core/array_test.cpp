@@ -60,7 +60,7 @@ TEST(Device, ReadsWhatItPrints) {
   for (const char* text : {"", "gpu", "auto", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999"}) {
     EXPECT_THROW(Device::parse(text), ArgumentError) << text;
   }
-  EXPECT_TRUE(DeviceChoice("auto").is_automatic());
+  EXPECT_TRUE(detail::chosen(DeviceChoice("auto")).is_automatic);
   EXPECT_THAT([] { DeviceChoice("gpu"); }, fails_with<ArgumentError>("must be 'auto', or one"));
   EXPECT_EQ(devices().front(), Device::cpu());
 }

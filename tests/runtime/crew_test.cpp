@@ -17,10 +17,11 @@ using ::testing::ElementsAre;
 NUMKILN_IN_EACH_WAY(SharedSolves);
 
 TEST(DeviceLists, AreReadFromTextAndBraces) {
-  EXPECT_THAT(DeviceChoice("cuda:1, cpu,cuda").several(),
+  EXPECT_THAT(detail::chosen(DeviceChoice("cuda:1, cpu,cuda")).several,
               ElementsAre(Device::cuda(1), Device::cpu(), Device::cuda(0)));
-  EXPECT_THAT(DeviceChoice({"cpu", "cpu"}).several(), ElementsAre(Device::cpu(), Device::cpu()));
-  EXPECT_EQ(DeviceChoice(std::vector{Device::cuda(2)}).named(), Device::cuda(2));
+  EXPECT_THAT(detail::chosen(DeviceChoice({"cpu", "cpu"})).several,
+              ElementsAre(Device::cpu(), Device::cpu()));
+  EXPECT_EQ(detail::chosen(DeviceChoice(std::vector{Device::cuda(2)})).named, Device::cuda(2));
   for (const char* const wrong : {"", "cpu,", ",cpu", "cpu,auto", "cpu cpu"})
     EXPECT_THAT([&] { DeviceChoice{std::string(wrong)}; },
                 fails_with<ArgumentError>("one or more of"));

@@ -1,8 +1,11 @@
 #include "strain/jobs.hpp"
 
+#include <unistd.h>
+
 #include "core/views.hpp"
 #include "sar/scenes.hpp"
 #include "support/arrays.hpp"
+#include "support/files.hpp"
 #include "workloads/decay.hpp"
 #include "workloads/linear_systems.hpp"
 #include "workloads/random.hpp"
@@ -26,7 +29,20 @@ std::vector<Job> every_job(Device device) {
   const Array levels = make_array(DType::kFloat64, {2, 2}, {-1, 0.5, 0.5, 1});
   const Collection collection = noisy({});
   const NeighborIndex index(points, {.execution = on});
+  const auto folder = std::make_shared<TemporaryDirectory>();
+  const auto through_file = [&](const std::string& ending) {
+    return Job{ending, [=] {
+                 const auto path = *folder / (std::to_string(gettid()) + ending);
+                 write(path, points);
+                 return read(path);
+               }};
+  };
   return {
+      through_file(".npy"),
+      through_file(".csv.gz"),
+      through_file(".ply"),
+      through_file(".mtx"),
+      through_file(".fvecs"),
       {"solve", [=] { return solve(small.a, small.b, {.execution = on}); }},
       {"inv", [=] { return inv(large.a, {.execution = on}); }},
       {"lu_solve",

@@ -14,7 +14,7 @@ struct Job {
   std::function<Array()> run;
 };
 
-/// One for each kind of kernel.
+/// One for each kind of kernel and of file.
 std::vector<Job> every_job(Device device);
 
 std::vector<Array> results_of(const std::vector<Job>& jobs);

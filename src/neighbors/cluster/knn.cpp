@@ -200,9 +200,10 @@ class SharedSearch {
   }
 
   void hold(const Array& points, Int64 queries) {
-    shard_ = std::make_unique<Shard>(kName, execution_.device.named().value_or(Device::cpu()),
-                                     space_, points, clouds_of(kName, points.shape(), {}, nullptr),
-                                     options_, queries);
+    const Device device = runtime::one_device(kName, execution_.device, Device::cpu());
+    shard_ =
+        std::make_unique<Shard>(kName, device, space_, points,
+                                clouds_of(kName, points.shape(), {}, nullptr), options_, queries);
   }
 
   [[nodiscard]] Array joined(std::span<const Parcel> parcels) const {

@@ -64,9 +64,9 @@ Device Ranks::own_device() const {
 }
 
 Execution Ranks::on_own_device(std::string_view function, Execution execution, Device home) const {
-  const DeviceChoice& choice = execution.device;
-  Device device = one_device(function, choice, home);
-  if (choice.is_automatic() || choice.is_any_gpu()) {
+  const detail::Chosen& chosen = detail::chosen(execution.device);
+  Device device = one_device(function, execution.device, home);
+  if (chosen.is_automatic || chosen.is_any_gpu) {
     const Device own = home.kind() == DeviceKind::kCuda ? home : own_device();
     // Without a GPU, "cuda" goes on to its usual error.
     if (own != Device::cpu()) device = own;

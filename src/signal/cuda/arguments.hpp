@@ -8,6 +8,9 @@ namespace numkiln::signal {
 
 using device::Int64;
 
+/// Memory moves in sectors.
+inline constexpr int kSectorBytes = 32;
+
 /// Where the rows of an array lie, in elements.
 struct RowPlaces {
   Int64 step;

@@ -25,7 +25,7 @@ struct ChirpEnds : Ends {
   __forceinline__ Number load(int first, int offset) const {
     // The input never reaches the second half.
     if (offset >= kLength / 2) return {};
-    return multiply(read(first, offset),
+    return multiply(Ends::load(first, offset),
                     entry_of(rows_.chirp, first + offset, is_given(first, offset)));
   }
 

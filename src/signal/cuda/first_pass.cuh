@@ -12,8 +12,6 @@ class StrandEnds : public Ends {
   __forceinline__ explicit StrandEnds(const RowArguments& rows)
       : StrandEnds(rows, rows.extents[0], index() / (rows.count / rows.extents[0])) {}
 
-  __forceinline__ Number load(int first, int offset) const { return read(first, offset); }
-
   template <int Span>
   __forceinline__ void store(int first, int offset, Number z) const {
     // The smaller angle rounds less.

@@ -9,8 +9,6 @@ namespace numkiln::signal {
 struct PlainEnds : Ends {
   using Ends::Ends;
 
-  __forceinline__ Number load(int first, int offset) const { return read(first, offset); }
-
   template <int Span>
   __forceinline__ void store(int first, int offset, Number z) const {
     offset = (offset + constants::kShift) % kLength;

@@ -19,9 +19,8 @@ constexpr int kMostThreads = 1024;
 constexpr int kLongest = kMostThreads * kLargestRadix;
 constexpr int kRegisters = 65536;
 constexpr int kBytesOfBanks = 128;
-constexpr int kSectorBytes = 32;
-/// Memory moves in sectors, so at least so many threads take neighbouring elements.
-constexpr int kThreadsInSector = 4;
+/// At least so many threads take neighbouring elements, which fills a sector in either type.
+constexpr int kThreadsInSector = kSectorBytes / (2 * sizeof(float));
 
 /// 1 past the last stage.
 using Radices = std::array<int, kMostStages>;

@@ -100,7 +100,7 @@ class Ends {
   __forceinline__ bool is_given(int first, int offset) const { return offset < given_ - first; }
 
   /// `offset` is a constant, which becomes part of the instruction.
-  __forceinline__ Number read(int first, int offset) const {
+  __forceinline__ Number load(int first, int offset) const {
     const Number* const from =
         kHasSteps ? row_.x + (first + offset) * rows_.from.step : row_.x + first + offset;
     Number z{};
@@ -119,7 +119,7 @@ class Ends {
   /// to compute.
   __forceinline__ void prefetch() const {
     if (kAhead == 0 || rows_.count - min(index(), rows_.count) <= kAhead) return;
-    constexpr int kInSector = 32 / sizeof(Number);
+    constexpr int kInSector = kSectorBytes / sizeof(Number);
     // Across, the rows of a block share their sectors.
     constexpr int kStep = kThreadsInRow * kInSector;
     const int first =

@@ -122,9 +122,9 @@ void transform(cuda::Context& context, const Transforms& work) {
   }
   if (const auto fused = plan_fused(dtype, rows, gpu))
     return context.launch(fused->kernel, fused->grid, rows);
-  if (const auto plan = plan_chirp(dtype, rows, gpu);
-      plan && !(cufft_beats_chirp(work) && context.can_transform_rows())) {
-    return transform_by_chirp(context, *plan, dtype, rows);
+  if (!cufft_beats_chirp(work) || !context.can_transform_rows()) {
+    if (const auto plan = plan_chirp(dtype, rows, gpu))
+      return transform_by_chirp(context, *plan, dtype, rows);
   }
   in_turns(work, [&](const Transforms& part) { transform_by_cufft(context, part); });
 }
