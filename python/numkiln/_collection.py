@@ -112,7 +112,8 @@ def _format_of(path: Path) -> str:
     for name in "CPHD", "MATLAB":
         if start.startswith(name.encode()):
             return name
-    raise file_error(path, f"it must be a CPHD or MATLAB file, but starts with {start!r}")
+    advice = "; save it with -v7" if path.suffix.lower() == ".mat" else ""
+    raise file_error(path, f"it must be a CPHD or MATLAB file, but starts with {start!r}{advice}")
 
 
 def file_error(path: Path, cause: str) -> FileError:

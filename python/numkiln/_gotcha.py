@@ -18,7 +18,7 @@ from ._collection import (
     reading,
 )
 from ._errors import ArgumentError
-from ._matlab import read_structure
+from ._matlab import STRUCTURE, find_variable, read_structure
 
 # Only its name tells a file's pass and polarisation.
 NAME = re.compile(r"data_3dsar_pass(?P<pass>\d+)_az\d+_(?P<channel>[HV]{2})\.mat", re.IGNORECASE)
@@ -113,11 +113,15 @@ def read_fields(path: Path) -> dict[str, npt.NDArray[Any]]:
         if file.read(10) == b"MATLAB 7.3":
             raise file_error(path, "MATLAB's format 7.3 is not supported; save it with -v7")
         file.seek(0)
-        found = read_structure(file.read(), "data", FIELDS)
-    if len(found) < len(FIELDS):
-        raise file_error(
-            path, f"a Gotcha file has one structure 'data' with {', '.join(FIELDS)}; this has none"
-        )
+        data = find_variable(file.read(), b"data")
+    rule = f"a Gotcha file has one structure 'data' with {', '.join(FIELDS)}"
+    if data is None or data.kind != STRUCTURE:
+        raise file_error(path, f"{rule}; this has none")
+    if set(data.shape) != {1}:
+        raise file_error(path, f"{rule}; this has an array of them, of shape {data.shape}")
+    found = read_structure(data, FIELDS)
+    if missing := [name for name in FIELDS if name not in found]:
+        raise file_error(path, f"{rule}; this lacks {', '.join(missing)}")
 
     fields = {}
     for name in FIELDS:

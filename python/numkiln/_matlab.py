@@ -1,8 +1,10 @@
 """The numeric fields of one structure in a MATLAB file of level 5, as `save -v6` and `-v7` write.
 
-SciPy reads these too, but a damaged file can crash it, and the process with it.
+SciPy reads these too, but a damaged file can crash it, and the process with it. Here,
+damage raises ValueError or zlib's error.
 """
 
+import math
 import zlib
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -23,6 +25,19 @@ STORED_TYPES |= {7: "f4", 9: "f8"}
 STRUCTURE = 2
 NUMERIC_CLASSES = dict(enumerate(["f8", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 6))
 IS_COMPLEX = 0x800
+TAG_BYTES = 8
+# A piece unpacks to at most 17 MB, and Ctrl-C is seen between two.
+PACKED_PIECE_BYTES = 2**14
+# Enough of a variable to hold its name.
+HEAD_BYTES = 2**16
+
+
+def tag_of(content: memoryview | bytearray, byte_order: str) -> tuple[int, int]:
+    """The kind and the size."""
+    if len(content) < TAG_BYTES:
+        raise ValueError("an element is cut short")
+    kind, size = np.frombuffer(content, byte_order + "u4", 2)
+    return int(kind), int(size)
 
 
 class Element(NamedTuple):
@@ -33,11 +48,13 @@ class Element(NamedTuple):
     def parts(self) -> Iterator["Element"]:
         rest = self.content
         while rest:
-            kind, size = map(int, np.frombuffer(rest, self.byte_order + "u4", 2))
-            start = 8
+            kind, size = tag_of(rest, self.byte_order)
+            start = TAG_BYTES
             if kind >> 16:  # up to four bytes share the tag
                 kind, size, start = kind & 0xFFFF, kind >> 16, 4
-            if start + size > (len(rest) if start == 8 else 8):
+            room = min(len(rest), TAG_BYTES) if start < TAG_BYTES else len(rest)
+            # Octave overstates the size of some small arrays of text, and of what holds them.
+            if start + size > room + (4 if kind == MATRIX else 0):
                 raise ValueError("an element is cut short")
             yield Element(kind, rest[start : start + size], self.byte_order)
             end = start + size
@@ -46,68 +63,107 @@ class Element(NamedTuple):
     def numbers(self) -> Numbers:
         if self.kind not in STORED_TYPES:
             raise ValueError(f"numbers have the unknown type {self.kind}")
-        return np.frombuffer(self.content, self.byte_order + STORED_TYPES[self.kind])
+        dtype = np.dtype(self.byte_order + STORED_TYPES[self.kind])
+        if len(self.content) % dtype.itemsize:
+            raise ValueError("a number is cut short")
+        return np.frombuffer(self.content, dtype)
+
+    def number(self) -> int:
+        if (numbers := self.numbers()).size == 0 or numbers.dtype.kind == "f":
+            raise ValueError("an integer is missing")
+        return int(numbers[0])
 
 
 class Matrix:
     def __init__(self, element: Element) -> None:
+        if element.kind != MATRIX:
+            raise ValueError(f"a matrix has the unknown type {element.kind}")
         self.parts = element.parts()
-        flags, extents, name = islice(self.parts, 3)
-        self.flags = int(flags.numbers()[0])
+        flags, extents, name = self.take(3)
+        self.flags = flags.number()
         self.kind = self.flags & 0xFF
         self.shape = tuple(map(int, extents.numbers()))
         self.name = bytes(name.content)
+
+    def take(self, count: int) -> list[Element]:
+        if len(parts := list(islice(self.parts, count))) < count:
+            raise ValueError("a matrix lacks a part")
+        return parts
 
     def values(self) -> Numbers | None:
         """None unless it holds numbers."""
         if self.kind not in NUMERIC_CLASSES:
             return None
-        if min(self.shape) < 0:
-            raise ValueError(f"a matrix has the shape {self.shape}")
-        real, *imaginary = (
-            part.numbers().astype(NUMERIC_CLASSES[self.kind]).reshape(self.shape, order="F")
-            for part in islice(self.parts, 2)
-        )
-        if bool(imaginary) != bool(self.flags & IS_COMPLEX):
-            raise ValueError("a matrix has the wrong number of parts")
+        real, *imaginary = map(self.shaped, self.take(2 if self.flags & IS_COMPLEX else 1))
+        if next(self.parts, None):
+            raise ValueError("a matrix has a part too many")
         if not imaginary:
             return real
         values = real.astype(np.result_type(real, np.complex64))
         values.imag = imaginary[0]
         return values
 
+    def shaped(self, part: Element) -> Numbers:
+        stored = part.numbers()
+        if min(self.shape, default=-1) < 0 or math.prod(self.shape) != stored.size:
+            raise ValueError(f"a matrix has the shape {self.shape}, but {stored.size} numbers")
+        with np.errstate(all="ignore"):
+            values = stored.astype(NUMERIC_CLASSES[self.kind])
+            if not np.array_equal(values, stored, equal_nan=True):
+                raise ValueError(f"a matrix of {values.dtype} has numbers that do not fit")
+        return values.reshape(self.shape, order="F")
+
     def fields(self) -> Iterator[tuple[str, Element]]:
-        length, names = islice(self.parts, 2)
-        for name, element in zip(
-            np.frombuffer(names.content, f"S{int(length.numbers()[0])}"), self.parts, strict=True
-        ):
-            yield name.split(b"\0")[0].decode("latin-1"), element
+        length, names = self.take(2)
+        if (step := length.number()) < 1 or len(names.content) % step:
+            raise ValueError("the name of a field is cut short")
+        for at in range(0, len(names.content), step):
+            name = bytes(names.content[at : at + step]).split(b"\0")[0]
+            yield name.decode("latin-1"), self.take(1)[0]
+        if next(self.parts, None):
+            raise ValueError("a structure has a field without a name")
 
 
-def variables_in(content: bytes) -> Iterator[Matrix]:
+def unpacked_pieces(packed: memoryview) -> Iterator[bytes]:
+    stream = zlib.decompressobj()
+    for at in range(0, len(packed), PACKED_PIECE_BYTES):
+        yield stream.decompress(packed[at : at + PACKED_PIECE_BYTES])
+        if stream.eof:
+            return
+    raise ValueError("a compressed variable is cut short")
+
+
+def unpack_if_named(packed: Element, name: bytes) -> Matrix | None:
+    """Memory is taken for what the stream holds, and never for more than it claims."""
+    pieces, content = unpacked_pieces(packed.content), bytearray()
+    while len(content) < HEAD_BYTES and (piece := next(pieces, None)) is not None:
+        content += piece
+    kind, size = tag_of(content, packed.byte_order)
+    head = memoryview(content[TAG_BYTES:HEAD_BYTES])
+    if Matrix(Element(kind, head, packed.byte_order)).name != name:
+        return None
+    while len(content) <= 2 * TAG_BYTES + size and (piece := next(pieces, None)) is not None:
+        content += piece
+    if len(content) >= 2 * TAG_BYTES + size:
+        raise ValueError("a compressed variable is longer than it says")
+    return Matrix(next(Element(0, memoryview(content), packed.byte_order).parts()))
+
+
+def find_variable(content: bytes, name: bytes) -> Matrix | None:
     byte_order = BYTE_ORDERS.get(content[HEADER_BYTES - 2 : HEADER_BYTES])
     if byte_order is None:
         raise ValueError("the header has no byte order")
     for element in Element(0, memoryview(content)[HEADER_BYTES:], byte_order).parts():
-        if element.kind == COMPRESSED:
-            (element,) = Element(
-                0, memoryview(zlib.decompress(element.content)), byte_order
-            ).parts()
-        if element.kind != MATRIX:
-            raise ValueError(f"a variable has the unknown type {element.kind}")
-        yield Matrix(element)
+        matrix = unpack_if_named(element, name) if element.kind == COMPRESSED else Matrix(element)
+        if matrix and matrix.name == name:
+            return matrix
+    return None
 
 
-def read_structure(content: bytes, name: str, wanted: Collection[str]) -> dict[str, Numbers | None]:
-    """The wanted fields that it has, with None for those that hold no numbers.
-
-    It is empty if there is no single structure of that name. Damage raises any kind of error.
-    """
-    for matrix in variables_in(content):
-        if matrix.name == name.encode() and matrix.kind == STRUCTURE and set(matrix.shape) == {1}:
-            return {
-                field: Matrix(element).values() if element.content else np.empty((0, 0))
-                for field, element in matrix.fields()
-                if field in wanted
-            }
-    return {}
+def read_structure(matrix: Matrix, wanted: Collection[str]) -> dict[str, Numbers | None]:
+    """The wanted fields that it has, with None for those that hold no numbers."""
+    return {
+        field: Matrix(element).values() if element.content else np.empty((0, 0))
+        for field, element in matrix.fields()
+        if field in wanted
+    }

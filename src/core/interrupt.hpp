@@ -57,7 +57,7 @@ void check_interrupt();
 /// The same now and then, for a loop whose steps take nanoseconds, or microseconds where each
 /// touches a fresh page.
 inline void check_interrupt_at(std::int64_t step) {
-  if (step % (1 << 13) == 0) check_interrupt();
+  if (step % (1 << 11) == 0) check_interrupt();
 }
 
 /// A disk reads or writes this much in that time.

@@ -1,7 +1,7 @@
 #include "spamm/conversions.hpp"
 
+#include <algorithm>
 #include <numeric>
-#include <unordered_map>
 
 #include "core/dtypes.hpp"
 #include "core/float16.hpp"
@@ -24,16 +24,23 @@ Pattern pattern_of(const Triplets& entries) {
   const auto* const rows = entries.rows.data<std::int64_t>();
   const auto* const columns = entries.columns.data<std::int64_t>();
   std::vector<Block> blocks;
-  std::unordered_map<Int64, std::size_t> places;
+  // Blocks that share a slot are listed again and again, and merged later. A prime spreads a band.
+  constexpr Int64 kMostSlots = 1'048'573;
+  const Int64 across = blocks_along(entries.shape[1]);
+  std::vector<std::size_t> slots(
+      std::min<Int64>({blocks_along(entries.shape[0]) * across, entries.rows.size(), kMostSlots}));
   std::size_t place = 0;
   for (Int64 at = 0, count = entries.rows.size(); at < count; ++at) {
     check_interrupt_at(at);
     if (blocks.empty() || !holds(blocks[place], rows[at], columns[at])) {
       const auto row = static_cast<int>(rows[at] / kBlock);
       const auto column = static_cast<int>(columns[at] / kBlock);
-      const Int64 key = Int64{row} * blocks_along(entries.shape[1]) + column;
-      place = places.try_emplace(key, blocks.size()).first->second;
-      if (place == blocks.size()) blocks.push_back({0, row, column, 0, 0, 0});
+      std::size_t& slot = slots[(row * across + column) % std::ssize(slots)];
+      if (blocks.empty() || !holds(blocks[slot], rows[at], columns[at])) {
+        slot = blocks.size();
+        blocks.push_back({0, row, column, 0, 0, 0});
+      }
+      place = slot;
     }
     blocks[place].present |= static_cast<Mask>(1U << tile_of(rows[at], columns[at]));
   }

@@ -44,12 +44,14 @@ def test_cphd(checkout, tmp_path, monkeypatch):
     assert_read_or_refused(path, (nk.FileError, nk.ArgumentError), within=header)
 
 
-def test_gotcha(tmp_path):
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_gotcha(tmp_path, is_compressed):
     savemat = pytest.importorskip("scipy.io").savemat
     path, pulses = tmp_path / "a.mat", np.arange(3.0)
     fields = {"fp": np.ones((4, 3), complex), "freq": np.arange(1.0, 5)}
-    savemat(path, {"data": fields | dict.fromkeys(["x", "y", "z", "r0", "th"], pulses)})
-    assert_read_or_refused(path, (nk.FileError, nk.OutOfMemoryError))
+    fields |= dict.fromkeys(["x", "y", "z", "r0", "th"], pulses)
+    savemat(path, {"data": fields}, do_compression=is_compressed)
+    assert_read_or_refused(path, nk.FileError)
 
 
 def assert_no_crash(build, folder, call, word, count):

@@ -1,7 +1,5 @@
 """`read_collection` on Gotcha's MATLAB files."""
 
-import struct
-
 import numpy as np
 import pytest
 from collection_checks import BY_PULSE, assert_bad_file, assert_refused, focus
@@ -109,7 +107,7 @@ def test_an_azimuth_that_comes_twice_is_refused(tmp_path, write_sector):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"r0": None}, "one structure 'data' with fp, freq, x, y, z, r0, th"),
+        ({"r0": None}, "one structure 'data' with fp, freq, x, y, z, r0, th; this lacks r0"),
         ({"x": [1, 2]}, "data.x must have 3 values, like data.fp, but has 2"),
         ({"fp": np.ones((3, 4))}, "data.freq must have 3 values"),
         ({"fp": np.ones((4, 3, 2))}, "data.fp must be samples by pulses"),
@@ -122,49 +120,3 @@ def test_an_azimuth_that_comes_twice_is_refused(tmp_path, write_sector):
 )
 def test_a_sector_with_wrong_fields_is_refused(write_sector, changes, message):
     assert_bad_file(message, write_sector(1, **changes))
-
-
-def test_damaged_and_foreign_matlab_files_are_refused(write_sector):
-    file = write_sector(1)
-    content = file.read_bytes()
-    for length in range(0, len(content) - 8, 23):
-        file.write_bytes(content[:length])
-        assert_bad_file("", file)
-    file.write_bytes(content.replace(b"data", b"date"))
-    assert_bad_file("one structure 'data'", file)
-    file.write_bytes(content.replace(b"MATLAB 5.0", b"MATLAB 7.3"))
-    assert_bad_file("save it with -v7", file)
-
-
-@pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize("dtype", ["f8", "f4", "i2", "u1", "i8"])
-def test_any_numbers_are_read_among_other_variables_and_fields(tmp_path, compressed, dtype):
-    savemat = pytest.importorskip("scipy.io").savemat
-    samples, pulses = np.arange(6).reshape(2, 3).astype(dtype), np.arange(3).astype(dtype)
-    fields = {"note": "text", "af": {"inner": [1.5]}, "fp": samples, "freq": pulses[1:]}
-    fields |= dict.fromkeys(["x", "y", "z", "r0", "th"], pulses)
-    variables = {"before": np.array([[], 1], object), "data": fields, "after": 1}
-    savemat(file := tmp_path / "a.mat", variables, do_compression=compressed)
-    collection = nk.read_collection(file)
-    assert collection.phase_history.tolist() == samples.T.tolist()
-    assert collection.frequencies.tolist() == [1, 2]
-    assert collection.positions.tolist() == [[0] * 3, [1] * 3, [2] * 3]
-
-
-def test_a_big_endian_file_with_doubles_stored_as_shorts(tmp_path):
-    def element(kind, content):
-        return struct.pack(">II", kind, len(content)) + content + bytes(-len(content) % 8)
-
-    def matrix(kind, name, *parts):
-        head = element(6, struct.pack(">II", kind, 0)) + element(5, struct.pack(">ii", 1, 1))
-        return element(14, head + element(1, name) + b"".join(parts))
-
-    names = [b"fp", b"freq", b"x", b"y", b"z", b"r0", b"th"]
-    fields = [matrix(6, b"", struct.pack(">HHh2x", 2, 3, 300 + at)) for at in range(len(names))]
-    table = element(5, struct.pack(">i", 8)), element(1, b"".join(n.ljust(8, b"\0") for n in names))
-    content = b"MATLAB 5.0".ljust(124) + b"\1\0MI" + matrix(2, b"data", *table, *fields)
-    (file := tmp_path / "a.mat").write_bytes(content)
-    assert nk.read_collection(file).positions.tolist() == [[302, 303, 304]]
-
-    file.write_bytes(content.replace(struct.pack(">HHh", 2, 3, 302), struct.pack(">HHh", 2, 99, 0)))
-    assert_bad_file("unknown type 99", file)

@@ -49,9 +49,6 @@ LONG_CALLS = {
         nk.density_matrix, chain(400_000, "cpu"), occupied=200_000, tolerance=1e-8
     ),
     "sites": lambda: bound(nk.spatial_order, uniform(10**7, 3)),
-    "entries": lambda: bound(nk.TileMatrix, scattered(30_000_000, 10_000)),
-    "entries made dense": lambda: scattered(30_000_000, 20_000).to_dense,
-    "a prime length": lambda: bound(nk.fft, np.broadcast_to(np.complex64(1), (8, 30_000_001))),
     "transform": lambda: bound(nk.fft, np.broadcast_to(np.complex64(1), (200_000, 4099))),
     "image": lambda: radar(10**8, "cpu", pulses=20_000),
     "two devices": lambda: bound(nk.knn, uniform(10**6, 32), method="scan", device=["cpu", "cpu"]),
@@ -90,13 +87,23 @@ def test_a_long_call(name):
     assert nk.solve([[2]], [6]).tolist() == [3]
 
 
-def test_an_inverse_after_its_factors_are_found():
-    a = positive(3000)
-    start = time.monotonic()
-    nk.slogdet(a)
-    factoring = time.monotonic() - start
-    # The rest takes at least twice as long.
-    assert seconds_to_return(bound(nk.inv, a), after=1.3 * factoring) < 1
+CALLS_WITH_STAGES = {
+    "inverse": lambda: bound(nk.inv, positive(3000)),
+    "tall fit": lambda: bound(nk.lstsq, uniform(4 * 10**7, 3), uniform(4 * 10**7)),
+    "entries": lambda: bound(nk.TileMatrix, scattered(30_000_000, 10_000)),
+    "entries made dense": lambda: scattered(30_000_000, 20_000).to_dense,
+    "prime length": lambda: bound(nk.fft, np.broadcast_to(np.complex64(1), 30_000_001)),
+}
+
+
+@pytest.mark.parametrize("name", CALLS_WITH_STAGES)
+def test_every_stage_of_a_call(name):
+    call = CALLS_WITH_STAGES[name]()
+    # An interrupted call keeps no plan, so the moments grow until a call gets to its end.
+    after, ends = 0.1, []
+    while not ends:
+        assert seconds_to_return(lambda: ends.append(call() is None), after) < 1
+        after *= 2
 
 
 LONG_CALLS_ON_A_GPU = {

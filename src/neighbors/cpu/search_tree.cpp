@@ -49,7 +49,8 @@ class Walker {
     for (Int64 run = request_.runs.range_of_row(begin); begin < end; ++run) {
       enter(request_.assignment(run, begin));
       for (const Int64 stop = std::min(end, request_.runs.start(run + 1)); begin < stop; ++begin) {
-        if (begin % 16 == 0) check_interrupt();
+        // In many dimensions, one query may visit every point.
+        if (begin % 16 == 0 || dimension() > 8) check_interrupt();
         if (request_.queries == nullptr) {
           search_for_point(run, begin);
         } else {

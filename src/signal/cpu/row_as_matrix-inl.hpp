@@ -10,6 +10,7 @@
 
 #include <hwy/highway.h>
 
+#include "core/interrupt.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 #include "signal/cpu/moves-inl.hpp"
 #include "signal/cpu/passes-inl.hpp"
@@ -101,12 +102,19 @@ class RowAsMatrix {
     std::int64_t end;
   };
 
+  /// The first walk down a fresh matrix touches all its pages, which can take seconds.
+  HWY_INLINE void check_interrupt_at_row(std::int64_t row) const {
+    constexpr int kRowsBetweenChecks = 256;
+    if (HWY_UNLIKELY(!is_cached_ && row % kRowsBetweenChecks == 0)) check_interrupt();
+  }
+
   /// Calls `visit(group, stretch)`, so that the groups advance side by side.
   template <class Visit>
   HWY_INLINE void for_each_stretch(std::int64_t length, std::int64_t groups,
                                    const Visit& visit) const {
     const std::int64_t step = is_cached_ ? length : kStretch;
     for (std::int64_t begin = 0; begin < length; begin += step) {
+      check_interrupt_at_row(begin);
       for (std::int64_t group = 0; group < groups; ++group)
         visit(group, Stretch{begin, std::min(begin + step, length)});
     }
@@ -154,6 +162,7 @@ class RowAsMatrix {
     const T* const by_lane = plan_.by_lane.data() + left * kSlot<T>;
     const std::complex<T>* const by_group = plan_.by_group.data() + left * groups;
     for (std::int64_t group = 0; group < groups; ++group) {
+      check_interrupt_at_row(group * kLanes<T>);
       for (int first = 0; first < count; first += kTurned<T>) {
         const cpu::HWY_NAMESPACE::EvenPlaces<const T> rows{
             column + group * kLanes<T> * kSlot<T> + first, kSlot<T>};

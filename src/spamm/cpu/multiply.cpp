@@ -48,6 +48,7 @@ class Task {
       multiply_depth(schedule_.depths[depth], schedule_.depths[depth + 1]);
     }
     for (std::size_t output = 0; output < outputs_.size(); ++output) {
+      check_interrupt();
       if (has_totals_[output]) add_totals(output);
       store(output);
     }
