@@ -10,6 +10,8 @@ namespace numkiln::expression {
 namespace {
 
 constexpr int kToSecondLevel = 2;
+/// The next block would come too late where a formula is short or the memory quick.
+constexpr std::int64_t kBlocksAhead = 3;
 /// Smaller arrays are likely to be in cache already.
 constexpr std::int64_t kLeastPrefetchedElements = 64 * kKiB;
 /// A call of the maths library is slow enough to stop for prefetching this often.
@@ -90,7 +92,7 @@ void BlockRunner::place_tiles(const Shape& indices) {
     if (!prefetches_ || prefetch_turns_ == 0) continue;
     const std::int64_t bytes =
         stream.tile.is_contiguous(stream.element_size) ? rows * columns * stream.element_size : 0;
-    stream.ahead = reinterpret_cast<std::uintptr_t>(first) + bytes;
+    stream.ahead = reinterpret_cast<std::uintptr_t>(first) + kBlocksAhead * bytes;
     stream.ahead_end = stream.ahead + bytes;
     stream.ahead_step = bytes / prefetch_turns_ + 1;
   }

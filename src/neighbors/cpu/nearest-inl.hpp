@@ -85,6 +85,8 @@ class Nearest {
     }
     V least = keys[0];
     for (int v = 1; v < Vectors; ++v) least = hn::Min(least, keys[v]);
+    // A minimum over the lanes takes long, and most leaves after the first have nothing nearer.
+    if (hn::AllFalse(d, hn::Le(least, hn::Set(d, worst_key_)))) return;
     least = least_of_lanes(least);
     auto id = hn::Set(di, kNobody);
     for (int v = 0; v < Vectors; ++v) {
