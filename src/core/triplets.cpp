@@ -59,7 +59,9 @@ Array checked_indices(std::string_view function, std::string_view name, const Ar
           throw ArgumentError(concat(function, ": ", name, " must be at least 0 and below ", extent,
                                      ", but ", name, "[", at, "] is ", all[at]));
         }
-        if constexpr (kWidens) wide[at] = static_cast<std::int64_t>(all[at]);
+        if constexpr (kWidens)
+          wide[at] =
+              static_cast<std::int64_t>(static_cast<std::make_unsigned_t<Element<T>>>(all[at]));
       }
     }
   });

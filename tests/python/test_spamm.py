@@ -1,5 +1,6 @@
 """`spamm`, TileMatrix and the functions built on them, on real and made-up matrices."""
 
+import collections
 import copy
 import functools
 import threading
@@ -153,6 +154,19 @@ def test_scipy_goes_in_and_comes_out(device):
         nk.truncate(a, threshold=1)
     assert c.to_scipy().nnz == (a @ a).nnz
     assert_allclose(nk.spamm(a, np.ones((3000, 1)), keep=1, device=device).c[:, 0], a.sum(1))
+
+
+@pytest.mark.parametrize("shape", [(700, 333), (300_000, 200_001)])
+def test_scattered_entries_that_repeat_add_up(device, shape):
+    random = np.random.default_rng(1)
+    rows, columns = (np.tile(random.integers(0, extent, 2000), 3) for extent in shape)
+    values = random.integers(1, 9, rows.size).astype(np.float32)
+    expected = collections.Counter()
+    for row, column, value in zip(rows, columns, values, strict=True):
+        expected[row, column] += value
+    found = nk.TileMatrix(nk.Triplets(shape, rows, columns, values), device=device).to_triplets()
+    places = zip(found.rows, found.columns, strict=True)
+    assert sorted(zip(places, found.values, strict=True)) == sorted(expected.items())
 
 
 def test_tensors_stay_tensors(device):
