@@ -119,6 +119,11 @@ def test_a_file_that_is_cut_short_is_refused(write, pack):
         assert_bad_file("cut short", write(variable[:length]))
 
 
+def test_a_file_that_ends_in_or_with_its_header_is_refused(write):
+    for length in range(len(HEADER) + 1):
+        assert_bad_file("", write(header=HEADER[:length]))
+
+
 @pytest.mark.parametrize("header", [b"MATLAB 7.3", b"# Created by Octave", bytes(20)])
 def test_other_formats_come_with_advice(write, header):
     assert_bad_file("save it with -v7", write(header=header))

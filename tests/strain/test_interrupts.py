@@ -55,13 +55,6 @@ LONG_CALLS = {
 }
 
 
-def repeat(call):
-    """A fast machine may be done with one call before the signal comes."""
-    end = time.monotonic() + 60
-    while time.monotonic() < end:
-        call()
-
-
 def seconds_to_return(call, after=0.3):
     sent = []
 
@@ -74,7 +67,7 @@ def seconds_to_return(call, after=0.3):
     try:
         timer.start()
         with pytest.raises(KeyboardInterrupt):
-            repeat(call)
+            call()
         return time.monotonic() - sent[0]
     finally:
         timer.cancel()
@@ -99,10 +92,19 @@ CALLS_WITH_STAGES = {
 @pytest.mark.parametrize("name", CALLS_WITH_STAGES)
 def test_every_stage_of_a_call(name):
     call = CALLS_WITH_STAGES[name]()
+    has_ended = False
+
+    def call_until_interrupted():
+        nonlocal has_ended
+        end = time.monotonic() + 60
+        while time.monotonic() < end:
+            call()
+            has_ended = True
+
     # An interrupted call keeps no plan, so the moments grow until a call gets to its end.
-    after, ends = 0.1, []
-    while not ends:
-        assert seconds_to_return(lambda: ends.append(call() is None), after) < 1
+    after = 0.1
+    while not has_ended:
+        assert seconds_to_return(call_until_interrupted, after) < 1
         after *= 2
 
 
