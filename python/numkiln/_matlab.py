@@ -136,15 +136,20 @@ def unpacked_pieces(packed: memoryview) -> Iterator[bytes]:
 def unpack_if_named(packed: Element, name: bytes) -> Matrix | None:
     """Memory is taken for what the stream holds, and never for more than it claims."""
     pieces, content = unpacked_pieces(packed.content), bytearray()
-    while len(content) < HEAD_BYTES and (piece := next(pieces, None)) is not None:
-        content += piece
+
+    def unpack_up_to(length: int) -> bool:
+        """Whether there is so much."""
+        while len(content) < length and (piece := next(pieces, None)) is not None:
+            content.extend(piece)
+        return len(content) >= length
+
+    unpack_up_to(HEAD_BYTES)
     kind, size = tag_of(content, packed.byte_order)
     head = memoryview(content[TAG_BYTES:HEAD_BYTES])
     if Matrix(Element(kind, head, packed.byte_order)).name != name:
         return None
-    while len(content) <= 2 * TAG_BYTES + size and (piece := next(pieces, None)) is not None:
-        content += piece
-    if len(content) >= 2 * TAG_BYTES + size:
+    # Padding is shorter than a tag.
+    if unpack_up_to(TAG_BYTES + size + TAG_BYTES):
         raise ValueError("a compressed variable is longer than it says")
     return Matrix(next(Element(0, memoryview(content), packed.byte_order).parts()))
 
