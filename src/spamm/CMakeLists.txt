@@ -34,4 +34,5 @@ target_sources(numkiln_private PRIVATE
   threshold.cpp
   tile_algebra.cpp
   tile_matrix.cpp
-  truncate.cpp)
+  truncate.cpp
+  whole_algebra.cpp)

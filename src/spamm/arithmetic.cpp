@@ -28,12 +28,8 @@ Pattern pattern_of_sum(std::initializer_list<Summand> summands, double shift, co
   return lay_out(rows, std::move(blocks));
 }
 
-/// `make` is `allocate_matrix` or `index_only`.
-Matrix add_up(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift,
-              const Ranks& ranks, decltype(&allocate_matrix) make) {
-  const Summand& first = *summands.begin();
-  Matrix target =
-      make(errand, first.matrix.dtype(), shape_of(first), pattern_of_sum(summands, shift, ranks));
+Combination combination_of(std::initializer_list<Summand> summands, double shift,
+                           const Matrix& target) {
   Combination combination{};
   for (const auto& [matrix, factor, reading] : summands) {
     // Without blocks, a term would pass for a dense one.
@@ -42,21 +38,35 @@ Matrix add_up(const runtime::Errand& errand, std::initializer_list<Summand> summ
   }
   combination.shift = shift;
   if (target.values.size() > 0) combination.target = tiles_in(target.values, target.shape);
+  return combination;
+}
+
+/// `make` is `allocate_matrix` or `index_only`.
+Matrix add_up(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift,
+              const Ranks& ranks, decltype(&allocate_matrix) make) {
+  const Summand& first = *summands.begin();
+  Matrix target =
+      make(errand, first.matrix.dtype(), shape_of(first), pattern_of_sum(summands, shift, ranks));
+  const Combination combination = combination_of(summands, shift, target);
   return Measurement(errand, std::move(target), combination).finish(errand);
 }
 
-/// Of this rank's rows: the centres, and then the radii if they are asked for.
-std::vector<double> read_discs(const runtime::Errand& errand, const Matrix& matrix,
-                               const Ranks& ranks, bool with_radii) {
+/// Of this rank's rows: the centres, and then the radii if they are asked for. They are on the host
+/// after the worker's `wait`.
+Records<double> fetch_discs(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks,
+                            bool with_radii) {
   const auto [first, end] = Strips::own(ranks, matrix.shape[0]).rows_within(matrix.shape[0]);
   const Int64 rows = end - first;
   const Int64 count = with_radii ? 2 * rows : rows;
-  if (matrix.blocks.count() == 0) return std::vector<double>(count);
+  if (matrix.blocks.count() == 0) {
+    cpu::Context host;
+    return Records<double>::zeros(host, count);
+  }
   const Records<double> numbers(errand.worker(), count);
   const Discs discs{matrix.operand(), first, rows, numbers.data(),
                     with_radii ? numbers.data() + rows : nullptr};
   errand.run([&](auto& context) { find_discs(context, matrix.dtype(), discs); });
-  return numbers.read(errand.worker());
+  return numbers.fetch(errand.worker());
 }
 
 }  // namespace
@@ -69,6 +79,14 @@ Matrix sum(const runtime::Errand& errand, std::initializer_list<Summand> summand
   const Matrix others = columns_of_others(errand, first.matrix, ranks);
   return add_up(errand, {first, {others, first.factor, Reading::kTransposed}}, shift, ranks,
                 allocate_matrix);
+}
+
+void write_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift,
+               const Matrix& target) {
+  Combination combination = combination_of(summands, shift, target);
+  combination.block_count = target.blocks.count();
+  combination.blocks = target.blocks.data();
+  errand.run([&](auto& context) { combine(context, target.dtype(), combination); });
 }
 
 double norm_of_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands,
@@ -94,9 +112,15 @@ Matrix compact(const runtime::Errand& errand, const Matrix& matrix) {
   return absent * kTilesForOneAbsent > matrix.traits.tiles ? sum(errand, {{matrix}}) : matrix;
 }
 
-double trace(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks) {
-  const std::vector<double> diagonal = read_discs(errand, matrix, ranks, false);
-  return ranks.sum(static_cast<double>(std::accumulate(diagonal.begin(), diagonal.end(), 0.0L)));
+Trace::Trace(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks)
+    : worker_(errand.worker()),
+      ranks_(ranks),
+      diagonal_(fetch_discs(errand, matrix, ranks, false)) {}
+
+double Trace::finish() const {
+  worker_.wait();
+  const std::span<const double> diagonal = diagonal_.span();
+  return ranks_.sum(static_cast<double>(std::accumulate(diagonal.begin(), diagonal.end(), 0.0L)));
 }
 
 Interval spectral_bounds(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks) {
@@ -104,7 +128,9 @@ Interval spectral_bounds(const runtime::Errand& errand, const Matrix& matrix, co
   const auto hull = [](const Interval& left, const Interval& right) {
     return Interval{std::min(left.low, right.low), std::max(left.high, right.high)};
   };
-  const std::vector<double> discs = read_discs(errand, matrix, ranks, true);
+  const Records<double> fetched = fetch_discs(errand, matrix, ranks, true);
+  errand.worker().wait();
+  const std::span<const double> discs = fetched.span();
   const std::size_t rows = discs.size() / 2;
   Interval bounds{kInfinity, -kInfinity};
   for (std::size_t row = 0; row < rows; ++row)

@@ -21,6 +21,10 @@ struct Summand {
 Matrix sum(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift = 0,
            const Ranks& ranks = Ranks::alone());
 
+/// Only queues the sum, into the tiles that `target` stores. Its norms stay as they are.
+void write_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift,
+               const Matrix& target);
+
 /// Its Frobenius norm, without storing it.
 double norm_of_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands,
                    const Ranks& ranks);
@@ -38,8 +42,23 @@ Truncated truncate(const runtime::Errand& errand, const Matrix& matrix, double t
 /// Gives back the memory of absent tiles, if there are many.
 Matrix compact(const runtime::Errand& errand, const Matrix& matrix);
 
-/// Of a square matrix.
-double trace(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks);
+/// The trace of a square matrix, on its way.
+class Trace {
+ public:
+  Trace(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks);
+
+  /// Waits.
+  [[nodiscard]] double finish() const;
+
+ private:
+  runtime::Context& worker_;
+  const Ranks& ranks_;
+  Records<double> diagonal_;
+};
+
+inline double trace(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks) {
+  return Trace(errand, matrix, ranks).finish();
+}
 
 /// Of a square matrix: Gershgorin's, or the Frobenius norm where that is tighter.
 Interval spectral_bounds(const runtime::Errand& errand, const Matrix& matrix, const Ranks& ranks);

@@ -65,9 +65,9 @@ struct Combination {
   /// proves to be zero is marked absent.
   bool is_whole;
   Int64 block_count;
+  Block* blocks;
 
   // Null if nothing is measured.
-  Block* blocks;
   double* norms;
   Extremes* extremes;
 

@@ -6,7 +6,7 @@
 #include "runtime/placement.hpp"
 #include "spamm/arguments.hpp"
 #include "spamm/iterations/functions.hpp"
-#include "spamm/tile_algebra.hpp"
+#include "spamm/whole_algebra.hpp"
 
 namespace numkiln {
 namespace tiled {
@@ -58,6 +58,20 @@ double bytes_of_iterates(const AnyMatrix& input, DType dtype) {
       .bytes_per_item;
 }
 
+/// A TileMatrix keeps its pattern at any order, since its result should be sparse.
+std::unique_ptr<TileAlgebra> algebra_for(const runtime::Errand& errand, const AnyMatrix& first,
+                                         DType dtype, const Ranks& ranks,
+                                         std::optional<runtime::Crew> crew) {
+  // Above it, skipping pays in float32. In float64 it does from about 2,000.
+  constexpr std::int64_t kLargestWholeOrder = 1280;
+  const std::int64_t order = shape_of(first)[0];
+  const bool is_on_one_gpu = errand.worker().device() != Device::cpu() && ranks.is_alone() && !crew;
+  if (is_on_one_gpu && is_dense(first) && order <= kLargestWholeOrder) {
+    return std::make_unique<WholeAlgebra>(errand, dtype, order);
+  }
+  return std::make_unique<TileAlgebra>(errand, dtype, order, ranks, std::move(crew));
+}
+
 /// The errand and the algebra of one call.
 class Workshop {
  public:
@@ -68,13 +82,13 @@ class Workshop {
         home_(values_of(first).device()),
         quiet_{.stream = execution.stream},
         errand_(function, execution, home_, workers.device),
-        algebra_(errand_, dtype, shape_of(first)[0], ranks, workers.hire(function, quiet_)) {}
+        algebra_(algebra_for(errand_, first, dtype, ranks, workers.hire(function, quiet_))) {}
 
-  Algebra& algebra() { return algebra_; }
+  Algebra& algebra() { return *algebra_; }
 
   Algebra::Element bring(const Input& input) {
     if (input.matrix == nullptr) return nullptr;
-    return TileAlgebra::wrap(bring_packed(function_, input.name, errand_, *input.matrix, dtype_));
+    return algebra_->take(bring_packed(function_, input.name, errand_, *input.matrix, dtype_));
   }
 
   AnyMatrix deliver(const Algebra::Element& result, bool as_dense) {
@@ -91,7 +105,7 @@ class Workshop {
   /// For a crew, since progress counts iterations.
   Execution quiet_;
   runtime::Errand errand_;
-  TileAlgebra algebra_;
+  std::unique_ptr<TileAlgebra> algebra_;
 };
 
 /// Only the iterations show how far they fill in. If that is too far for a GPU, they start again on

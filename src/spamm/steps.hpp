@@ -108,6 +108,8 @@ struct Multiplication {
   const Output* outputs;
   Int64 output_count;
   const Step* steps;
+  /// For `multiply_by_warps`: how often an output is halved between thread blocks.
+  int halvings = 0;
 };
 
 }  // namespace numkiln::tiled

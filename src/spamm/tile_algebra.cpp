@@ -4,7 +4,6 @@
 #include <numbers>
 
 #include "core/dtypes.hpp"
-#include "spamm/arithmetic.hpp"
 #include "spamm/cluster/product.hpp"
 
 namespace numkiln::tiled {
@@ -59,21 +58,25 @@ Algebra::Approximation TileAlgebra::truncate(const Element& a, double tolerance)
   return {wrap(std::move(truncated.matrix)), truncated.error};
 }
 
+Algebra::Element TileAlgebra::sum_of(std::initializer_list<Summand> summands, double shift) {
+  return wrap(sum(errand_, summands, shift, ranks_));
+}
+
 Algebra::Element TileAlgebra::add(double a_factor, const Element& a, double b_factor,
                                   const Element& b) {
-  return wrap(sum(errand_, {{unwrap(a), a_factor}, {unwrap(b), b_factor}}, 0, ranks_));
+  return sum_of({{unwrap(a), a_factor}, {unwrap(b), b_factor}}, 0);
 }
 
 Algebra::Element TileAlgebra::scale(double factor, const Element& a, double shift) {
-  return wrap(sum(errand_, {{unwrap(a), factor}}, shift, ranks_));
+  return sum_of({{unwrap(a), factor}}, shift);
 }
 
 Algebra::Element TileAlgebra::transpose(const Element& a) {
-  return wrap(sum(errand_, {{unwrap(a), 1, Reading::kTransposed}}, 0, ranks_));
+  return sum_of({{unwrap(a), 1, Reading::kTransposed}}, 0);
 }
 
 Algebra::Element TileAlgebra::zero() {
-  return wrap(allocate_matrix(errand_, dtype_, {order(), order()}, lay_out(order(), {})));
+  return take(allocate_matrix(errand_, dtype_, {order(), order()}, lay_out(order(), {})));
 }
 
 double TileAlgebra::norm(const Element& a) { return whole_norm(ranks_, unwrap(a).pattern->norm()); }
@@ -83,6 +86,12 @@ double TileAlgebra::distance(const Element& a, const Element& b) {
 }
 
 double TileAlgebra::trace(const Element& a) { return tiled::trace(errand_, unwrap(a), ranks_); }
+
+Algebra::Comparison TileAlgebra::compare(const Element& first, const Element& second) {
+  const Trace of_first(errand_, unwrap(first), ranks_);
+  const Trace of_second(errand_, unwrap(second), ranks_);
+  return {distance(first, second), of_first.finish(), of_second.finish()};
+}
 
 double TileAlgebra::trace_of_product(const Element& a, const Element& b) {
   const Matrix diagonal =

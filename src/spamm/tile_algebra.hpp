@@ -1,5 +1,6 @@
 #pragma once
 
+#include "spamm/arithmetic.hpp"
 #include "spamm/iterations/algebra.hpp"
 #include "spamm/product.hpp"
 
@@ -7,13 +8,13 @@ namespace numkiln::tiled {
 
 /// The algebra of matrices with patterns on the worker of an errand. Other ranks may hold the
 /// other strips, or a crew compute the products.
-class TileAlgebra final : public Algebra {
+class TileAlgebra : public Algebra {
  public:
   /// `dtype` is float32 or float64.
   TileAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order,
               const Ranks& ranks = Ranks::alone(), std::optional<runtime::Crew> crew = {});
 
-  static Element wrap(Matrix matrix) { return std::make_shared<const Matrix>(std::move(matrix)); }
+  virtual Element take(const Matrix& matrix) { return wrap(matrix); }
   static const Matrix& unwrap(const Element& element) {
     return *static_cast<const Matrix*>(element.get());
   }
@@ -28,11 +29,18 @@ class TileAlgebra final : public Algebra {
   double norm(const Element& a) override;
   double distance(const Element& a, const Element& b) override;
   double trace(const Element& a) override;
+  Comparison compare(const Element& first, const Element& second) override;
   double trace_of_product(const Element& a, const Element& b) override;
   Interval spectral_bounds(const Element& a) override;
   void tick() override;
 
+ protected:
+  static Element wrap(Matrix matrix) { return std::make_shared<const Matrix>(std::move(matrix)); }
+  [[nodiscard]] const runtime::Errand& errand() const { return errand_; }
+
  private:
+  virtual Element sum_of(std::initializer_list<Summand> summands, double shift);
+
   /// Its norms are unset. The second is its error bound.
   [[nodiscard]] std::pair<Matrix, double> skipping_product(const Element& a, const Element& b,
                                                            const Rule& rule,

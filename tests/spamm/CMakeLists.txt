@@ -7,7 +7,8 @@ target_sources(numkiln_tests PRIVATE
   product_test.cpp
   reference.cpp
   sharing_test.cpp
-  tile_matrix_test.cpp)
+  tile_matrix_test.cpp
+  whole_algebra_test.cpp)
 if(NUMKILN_HAS_CUDA)
   target_sources(numkiln_tests PRIVATE kernels_cuda_test.cpp)
 endif()

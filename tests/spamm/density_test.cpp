@@ -48,6 +48,21 @@ TEST_P(Density, MeetsItsToleranceAndReportsItsResult) {
   }
 }
 
+// A GPU takes such small dense matrices whole, and a TileMatrix by its pattern.
+TEST_P(Density, BothFormsAreRightOverSeveralBlocks) {
+  Random random(9);
+  const Problem problem = make_problem({.order = 270, .occupied = 100}, random);
+  const Array h = problem.h.to_array(dtype(), device());
+  const Array s = problem.s.to_array(dtype(), device());
+  const DensityOptions options{100, 1e-3, {}, poisoning()};
+  const auto [p, report] = density_matrix(h, s, options);
+  EXPECT_LE((Plain(p) - problem.p).norm(), 1e-3);
+  EXPECT_NEAR(report.trace, 100, 1e-2);
+  EXPECT_NEAR(report.band_energy, (Plain(p) * problem.h).trace(), 1e-3);
+  const TileMatrix tiles = density_matrix(TileMatrix(h), TileMatrix(s), options).p;
+  EXPECT_LE((Plain(tiles.to_dense()) - problem.p).norm(), 1e-3);
+}
+
 TEST_P(Density, AnyFillingAndANarrowGap) {
   Random random(3);
   const double tolerance = dtype() == DType::kFloat64 ? 1e-6 : 1e-2;

@@ -32,9 +32,11 @@ TEST(SpammKernels, CompileCleanly) {
     builds.emplace_back(combine_kernel(dtype, false, true).spec, kTuring);
     builds.emplace_back(discs_kernel(dtype).spec, kTuring);
     for (const cuda::Properties& gpu : {kTuring, kAmpere, kAda, kHopper}) {
-      const WarpsKernel chosen = warps_kernel(gpu, dtype);
-      EXPECT_LE(chosen.shared_bytes, gpu.shared_bytes_per_block);
-      builds.emplace_back(chosen.kernel.spec, gpu);
+      for (const bool shares_outputs : {false, true}) {
+        const WarpsKernel chosen = warps_kernel(gpu, dtype, shares_outputs);
+        EXPECT_LE(chosen.shared_bytes, gpu.shared_bytes_per_block);
+        builds.emplace_back(chosen.kernel.spec, gpu);
+      }
     }
   }
   cpu::run_tasks(std::ssize(builds),
@@ -50,6 +52,13 @@ TEST(SpammKernels, Float32IsSplitOnlyWhereThatIsExact) {
   EXPECT_FALSE(splits(kHopper, {1, 1, 1, false}));
   EXPECT_FALSE(splits(kHopper, {1, 1, 1e-35}));
   EXPECT_FALSE(splits(kHopper, {1, 1, 3e38}));
+}
+
+TEST(SpammKernels, FewOutputsAreSharedUntilTheCardIsFull) {
+  EXPECT_EQ(halvings_for(kHopper, 1), kMostHalvings);
+  EXPECT_EQ(halvings_for(kHopper, kHopper.multiprocessors / 4), 2);
+  EXPECT_EQ(halvings_for(kHopper, kHopper.multiprocessors / 2), 1);
+  EXPECT_EQ(halvings_for(kHopper, kHopper.multiprocessors / 2 + 1), 0);
 }
 
 using SpammGpu = OnGpu;
@@ -74,16 +83,25 @@ TEST_F(SpammGpu, KernelsForOlderCardsComputeWhatPassed) {
     const Plain expected = product_of_passed(Plain(left), Plain(right), 10);
     const double rounding = dense_product(Plain(left), Plain(right), dtype).allowed_rounding;
     for (const cuda::Properties& gpu : {kTuring, kAmpere, kAda, kHopper}) {
-      const WarpsKernel chosen = warps_kernel(gpu, dtype);
       if (gpu.capability > context.properties().capability ||
-          chosen.shared_bytes > context.properties().shared_bytes_per_block) {
+          warps_kernel(gpu, dtype, false).shared_bytes >
+              context.properties().shared_bytes_per_block) {
         continue;
       }
-      const Array c = poisoned(dtype, {160, 150}, Device::cuda());
-      context.launch(chosen.kernel, {plan.outputs.count(), kThreads, chosen.shared_bytes},
-                     {a.operand(), b.operand(), tiles_in(c, c.shape()), plan.outputs.data(),
-                      plan.outputs.count(), plan.steps.data()});
-      EXPECT_LE((Plain(c) - expected).norm(), rounding) << gpu.name << ", " << name_of(dtype);
+      const auto multiply = [&](int halvings) {
+        const WarpsKernel chosen = warps_kernel(gpu, dtype, halvings > 0);
+        Array c = poisoned(dtype, {160, 150}, Device::cuda());
+        context.launch(chosen.kernel,
+                       {plan.outputs.count() << halvings, kThreads, chosen.shared_bytes},
+                       {a.operand(), b.operand(), tiles_in(c, c.shape()), plan.outputs.data(),
+                        plan.outputs.count(), plan.steps.data(), halvings});
+        return c;
+      };
+      SCOPED_TRACE(concat(gpu.name, ", ", dtype));
+      const Array c = multiply(0);
+      EXPECT_LE((Plain(c) - expected).norm(), rounding);
+      for (int halvings = 1; halvings <= kMostHalvings; ++halvings)
+        EXPECT_TRUE(identical(multiply(halvings), c)) << halvings;
     }
   }
 }

@@ -21,9 +21,13 @@ struct Surveying {
   /// One for each thread block. Their `steps` are unset.
   Tally* tallies;
   int tally_count;
-  /// The steps that have been given room. It starts at 0.
+  /// The steps that have been given room. It starts at 0. If null, each output has room for all.
   UInt64* steps;
   Tally* total;
+
+  [[nodiscard]] Int64 most_steps_of_output() const {
+    return Int64{planning.a.block_columns} * kFan;
+  }
 };
 
 /// A warp's sums: a row for each edge, padded so that its columns can be read as fast.
@@ -34,6 +38,9 @@ inline constexpr int kTotallingThreads = 1024;
 
 /// How `multiply_by_warps` multiplies.
 enum class Core : unsigned char { kFma, kTensorDoubles, kTensorHalves };
+
+/// Halved so often, an output leaves one tile for each thread block.
+inline constexpr int kMostHalvings = 4;
 
 /// From one row of a tile in shared memory to the next. The padding spreads what a warp reads
 /// together over the banks. Without tensor cores, float64 is bound by arithmetic, and sm_75 has no

@@ -76,7 +76,7 @@ cuda::Kernel<HopperMultiplication> panels_kernel() {
   return {"spamm/cuda/multiply_panels.cuh", "multiply_panels", {size_constant(DType::kFloat16)}};
 }
 
-WarpsKernel warps_kernel(const cuda::Properties& gpu, DType dtype) {
+WarpsKernel warps_kernel(const cuda::Properties& gpu, DType dtype, bool shares_outputs) {
   constexpr int kMostStages = 4;
   const Core core = core_for(gpu, dtype);
   const int bytes = stage_bytes(core, static_cast<int>(size_of(dtype)));
@@ -88,8 +88,15 @@ WarpsKernel warps_kernel(const cuda::Properties& gpu, DType dtype) {
            {size_constant(dtype),
             {"kCore", static_cast<int>(core)},
             {"kStages", stages},
+            {"kSharesOutputs", shares_outputs ? 1 : 0},
             {"kCapability", gpu.capability}}},
           stages * bytes};
+}
+
+int halvings_for(const cuda::Properties& gpu, Int64 outputs) {
+  int halvings = 0;
+  while (halvings < kMostHalvings && outputs << (halvings + 1) <= gpu.multiprocessors) ++halvings;
+  return halvings;
 }
 
 }  // namespace numkiln::tiled

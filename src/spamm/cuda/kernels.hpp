@@ -30,6 +30,9 @@ struct WarpsKernel {
   cuda::Kernel<Multiplication> kernel;
   int shared_bytes;
 };
-WarpsKernel warps_kernel(const cuda::Properties& gpu, DType dtype);
+WarpsKernel warps_kernel(const cuda::Properties& gpu, DType dtype, bool shares_outputs);
+
+/// How often so many outputs are halved: until they would outnumber the multiprocessors.
+int halvings_for(const cuda::Properties& gpu, Int64 outputs);
 
 }  // namespace numkiln::tiled

@@ -80,10 +80,12 @@ Multiplication part_of(Multiplication work, Int64 begin, Int64 end) {
 }
 
 Multiplier by_warps(cuda::Context& context, const Product& product) {
-  return [&context, work = product.multiplication,
-          chosen = warps_kernel(context.properties(), product.dtype)](Int64 begin, Int64 end) {
-    context.launch(chosen.kernel, {end - begin, kThreads, chosen.shared_bytes},
-                   part_of(work, begin, end));
+  return [&context, product](Int64 begin, Int64 end) {
+    Multiplication work = part_of(product.multiplication, begin, end);
+    work.halvings = halvings_for(context.properties(), work.output_count);
+    const WarpsKernel chosen = warps_kernel(context.properties(), product.dtype, work.halvings > 0);
+    context.launch(chosen.kernel,
+                   {work.output_count << work.halvings, kThreads, chosen.shared_bytes}, work);
   };
 }
 

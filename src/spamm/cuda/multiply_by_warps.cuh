@@ -4,7 +4,8 @@
 //
 // Each of its eight warps holds the same piece of all 16 tiles, so they are equally busy whichever
 // products a step has. Each also copies one of the step's eight tiles to shared memory, a few steps
-// ahead, if the step uses it.
+// ahead, if the step uses it. Where outputs are too few for the card, several thread blocks share
+// the tiles of each.
 
 #include "spamm/cuda/cores.cuh"
 #include "spamm/cuda/outputs.cuh"
@@ -21,6 +22,18 @@ inline constexpr int kTurns = 2 * kFan;
 /// The sums for float16 are far more exact than their result.
 inline constexpr bool kHasTotals = sizeof(T) > 2;
 inline constexpr int kStepsOfSums = 32;
+
+/// The tiles of its output that this thread block takes.
+__forceinline__ unsigned own_tiles(const Multiplication& work) {
+  // Rows and columns in turn, so that a share loads the fewest tiles.
+  constexpr unsigned kHalves[kMostHalvings] = {0x00FF, 0x3333, 0x0F0F, 0x5555};
+  unsigned tiles = ~0U;
+#pragma unroll
+  for (int at = 0; at < (constants::kSharesOutputs ? kMostHalvings : 0); ++at) {
+    if (at < work.halvings) tiles &= (blockIdx.x >> at & 1) == 0 ? kHalves[at] : ~kHalves[at];
+  }
+  return tiles;
+}
 
 /// Copies the warp's tile of each step in turn. Its lanes look up 32 steps at a time.
 class Copier {
@@ -66,8 +79,8 @@ class Copier {
     own_tile_ = nullptr;
     if (at >= output_.step_count) return;
     const Step step = work_.steps[output_.first_step + at];
-    own_products_ = step.products;
-    if ((step.products & (is_of_a_ ? row_mask(line_) : column_mask(line_))) == 0) return;
+    own_products_ = step.products & own_tiles(work_);
+    if ((own_products_ & (is_of_a_ ? row_mask(line_) : column_mask(line_))) == 0) return;
     const Block block = operand().index.blocks[is_of_a_ ? step.a_block : step.b_block];
     const int tile = is_of_a_ ? step.a_tile(line_) : step.b_tile(line_);
     own_tile_ =
@@ -144,13 +157,15 @@ __forceinline__ void sum_steps(const Multiplication& work, const Output& output,
 }
 
 template <bool IsPlain>
-__forceinline__ void store_pieces(const Tiles& c, const Output& output, const Sums& sums) {
+__forceinline__ void store_pieces(const Multiplication& work, const Output& output,
+                                  const Sums& sums) {
 #pragma unroll
   for (int tile = 0; tile < kTilesInBlock; ++tile) {
+    if (!has_tile(own_tiles(work), tile)) continue;
     const Wide(&own)[4] = sums[tile / kFan][tile % kFan];
 #pragma unroll
     for (int row = 0; row < 2; ++row) {
-      store_in_tile<IsPlain, 2>(c, output, tile, piece_row() + lane_index() / kQuad + 8 * row,
+      store_in_tile<IsPlain, 2>(work.c, output, tile, piece_row() + lane_index() / kQuad + 8 * row,
                                 piece_column() + lane_index() % kQuad * 2,
                                 {narrow(own[2 * row]), narrow(own[2 * row + 1])});
     }
@@ -164,13 +179,16 @@ extern "C" __global__ void __launch_bounds__(numkiln::tiled::kThreads,
     multiply_by_warps(const __grid_constant__ numkiln::tiled::Multiplication work) {
   using namespace numkiln::tiled;
   extern __shared__ __align__(16) char stages[];
-  const Output output = work.outputs[blockIdx.x];
-  if (output.step_count == 0) return write_zeros(work.c, output);
+  const Output output = work.outputs[blockIdx.x >> (constants::kSharesOutputs ? work.halvings : 0)];
+  if (output.step_count == 0) {
+    if (has_tile(own_tiles(work), 0)) write_zeros(work.c, output);
+    return;
+  }
   Sums sums = {};
   // The shuffle keeps the address in a register. Else each load would ask a slow special one for
   // it.
   const unsigned address = __shfl_sync(kWholeWarp, shared_address(stages), 0);
   sum_steps(work, output, static_cast<char*>(__cvta_shared_to_generic(address)), sums);
-  if (is_plain<2>(work.c, output)) return store_pieces<true>(work.c, output, sums);
-  store_pieces<false>(work.c, output, sums);
+  if (is_plain<2>(work.c, output)) return store_pieces<true>(work, output, sums);
+  store_pieces<false>(work, output, sums);
 }

@@ -58,7 +58,11 @@ __forceinline__ void survey_output(const Surveying& work, Output& output,
     for_each_opened<2>(work.planning, pair, opens && !is_below, sort_into_edges);
   });
   if (lane_index() == 0) {
-    output.first_step = steps > 0 ? atomicAdd(work.steps, steps) : 0;
+    if (work.steps == nullptr) {
+      output.first_step = (&output - work.planning.outputs) * work.most_steps_of_output();
+    } else {
+      output.first_step = steps > 0 ? atomicAdd(work.steps, steps) : 0;
+    }
     output.step_count = steps;
   }
   tally.unopened_squares += bracket.square(sum_over_lanes(unopened));

@@ -22,6 +22,12 @@ class Algebra {
     double error = 0;
   };
 
+  struct Comparison {
+    double distance;
+    double first_trace;
+    double second_trace;
+  };
+
   /// Of an exact product. Only half of a symmetric one is computed, and then mirrored.
   enum class Symmetry : std::uint8_t { kNone, kSymmetric };
 
@@ -48,6 +54,8 @@ class Algebra {
   /// The norm of the difference.
   virtual double distance(const Element& a, const Element& b) = 0;
   virtual double trace(const Element& a) = 0;
+  /// The distance and both traces, for one wait.
+  virtual Comparison compare(const Element& first, const Element& second) = 0;
   virtual double trace_of_product(const Element& a, const Element& b) = 0;
   /// It holds every eigenvalue.
   virtual Interval spectral_bounds(const Element& a) = 0;

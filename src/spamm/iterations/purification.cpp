@@ -81,10 +81,9 @@ std::optional<Projector> purify(Algebra& algebra, const Algebra::Approximation& 
     const double tolerance = accuracy * std::min(std::pow(kWidening, step), kMostLoosening);
     const auto square =
         algebra.multiply(x.value, x.value, tolerance / 2, Algebra::Symmetry::kSymmetric);
-    const double idempotency = algebra.distance(x.value, square.value);
+    const auto [idempotency, trace, square_trace] = algebra.compare(x.value, square.value);
     if (!(idempotency < static_cast<double>(algebra.order()))) return std::nullopt;
     records.push_back({idempotency + square.error + rounding});
-    const double trace = algebra.trace(x.value);
     algebra.tick();
     if (std::abs(trace - states) < 0.5 && (idempotency <= tolerance || is_stuck(records))) {
       const Interval scaled = first_gap(records);
@@ -93,7 +92,6 @@ std::optional<Projector> purify(Algebra& algebra, const Algebra::Approximation& 
       if (!(gap.width() > 0)) return std::nullopt;
       return Projector{x.value, idempotency + square.error, gap, spectrum, step};
     }
-    const double square_trace = algebra.trace(square.value);
     Record& record = records.back();
     record.squares = std::abs(square_trace - states) <= std::abs(2 * trace - square_trace - states);
     x = algebra.truncate(record.squares ? square.value : algebra.add(2, x.value, -1, square.value),
