@@ -54,7 +54,9 @@ class Case:
 
 def cases(padded_rows: int, elements: int) -> list[Case]:
     """The first two are the range compression of a radar."""
-    lengths = (16, 64, 256, 1000, 1024, 2187, 4096, 6000, 16384, 2**20, 127, 1009, 4099)
+    smooth = (13, 16, 60, 64, 256, 1000, 1024, 2187, 4096, 6000, 16384, 2**20)
+    lengths = (*smooth, 37, 17 * 64, 47 * 128, 127, 1009, 4099)
+    columns = (256, 1024, 4096, 16384, 17 * 128, 53 * 64, 20011)
     return [
         Case(16384, 424, 4096),
         Case(16384, 1024, 4096),
@@ -62,7 +64,7 @@ def cases(padded_rows: int, elements: int) -> list[Case]:
         Case(padded_rows, 1024, 4096, "complex128"),
         *(Case(elements // length, length) for length in lengths),
         *(Case(elements // 2 // length, length, None, "complex128") for length in (64, 1000, 4096)),
-        *(Case(elements // length, length, axis=0) for length in (256, 1024, 4096, 16384)),
+        *(Case(elements // length, length, axis=0) for length in columns),
     ]
 
 

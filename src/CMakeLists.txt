@@ -195,6 +195,7 @@ set(kernel_sources
   signal/cuda/make_chirp.cuh
   signal/cuda/move_rows.cuh
   signal/cuda/rows.cuh
+  signal/cuda/short_rows.cuh
   signal/cuda/stages.cuh
   spamm/combination.hpp
   spamm/cuda/arguments.hpp

@@ -89,15 +89,27 @@ TEST_P(Fft, TakesEveryShortLength) {
     check({{n % 2 == 0 ? 37 : 2, n}, {}, n % 3 == 0}, dtype(), device());
 }
 
+TEST_P(Fft, TakesShortRowsOverManyBlocks) {
+  for (const auto& [given, n] : {std::pair{13, 13}, {7, 60}, {200, 150}, {255, 255}, {256, 256}})
+    check({{601, given}, {.n = n, .shift_output = true}, n % 3 == 0}, dtype(), device());
+}
+
 TEST_P(Fft, TakesLongLengthsOfEveryKind) {
-  for (const int n : {143, 256, 424, 7000, 12000, 1000, 1009, 2187, 3072, 4096, 2 * 127 * 131, 8192,
-                      15360, 16384, 65537, 3 << 16, 177147})
+  for (const int n : {143, 256, 424, 7000, 12000, 1000, 1009, 2187, 3072, 4096, 211, 2 * 223,
+                      2 * 127 * 131, 8192, 15360, 16384, 65537, 3 << 16, 177147})
     check({{n < 5000 ? 19 : 2, n}, {}, n % 3 == 0}, dtype(), device());
 }
 
+TEST_P(Fft, TakesPrimeFactorsThatJustFitAButterfly) {
+  for (const int n : {19, 47, 2 * 23, 17 * 64, 29 * 31, 37 * 40, 41 * 43, 47 * 128, 53 * 8})
+    check({{n < 1000 ? 70 : 3, n}, {.shift_output = n % 4 == 0}, n % 2 == 1}, dtype(), device());
+  check({{31 * 8, 21}, {.axis = 0}}, dtype(), device());
+  check({{17 * 1024, 5}, {.axis = 0, .shift_output = true}}, dtype(), device());
+}
+
 TEST_P(Fft, TakesLengthsThatJustFillAConvolution) {
-  for (const auto& [given, n] : {std::pair{28, 37},
-                                 {29, 37},
+  for (const auto& [given, n] : {std::pair{12, 53},
+                                 {13, 53},
                                  {96, 97},
                                  {1, 257},
                                  {705, 3392},
@@ -110,7 +122,7 @@ TEST_P(Fft, TakesLengthsThatJustFillAConvolution) {
 
 TEST_P(Fft, PadsCutsScalesAndShifts) {
   workloads::Random random(2);
-  for (const int n : {5, 12, 45, 131, 1024, 1215, 4096, 20000}) {
+  for (const int n : {5, 12, 45, 223, 1024, 1215, 4096, 20000}) {
     for (int turn = 0; turn < 3; ++turn) {
       const std::int64_t given = turn == 0 ? n + 3 : 1 + random.below(n);
       check({{1 + 16 * turn, given},
@@ -121,13 +133,13 @@ TEST_P(Fft, PadsCutsScalesAndShifts) {
   }
   for (const int given : {777, 50625})
     check({{2, given}, {.n = 50625, .shift_output = true}}, dtype(), device());
-  for (const int n : {6, 131, 1024}) check({{3, 0}, {.n = n}}, dtype(), device());
+  for (const int n : {6, 223, 1024}) check({{3, 0}, {.n = n}}, dtype(), device());
 }
 
 TEST_P(Fft, TakesAnyAxis) {
   check({{60, 50}, {.axis = 0}}, dtype(), device());
   check({{3, 20, 7, 5}, {.n = 45, .axis = 1, .shift_output = true}, true}, dtype(), device());
-  check({{2, 131, 33}, {.axis = -2, .shift_output = true}}, dtype(), device());
+  check({{2, 223, 33}, {.axis = -2, .shift_output = true}}, dtype(), device());
   check({{2048, 18}, {.axis = 0}}, dtype(), device());
   check({{8192, 5}, {.axis = 0}, true}, dtype(), device());
   check({{20011, 2, 3}, {.n = 20000, .axis = 0}}, dtype(), device());
@@ -135,13 +147,15 @@ TEST_P(Fft, TakesAnyAxis) {
   check({{1, 2, 77, 5}, {.n = 6000, .axis = 2, .shift_output = true}, true}, dtype(), device());
   check({{6561, 4}, {.axis = 0, .shift_output = true}}, dtype(), device());
   check({{19683, 4}, {.axis = 0}}, dtype(), device());
+  check({{4099, 9}, {.axis = 0}, true}, dtype(), device());
+  check({{2, 9000, 11}, {.n = 20011, .axis = 1, .shift_output = true}, true}, dtype(), device());
   check({{0, 4}, {.n = 8192, .axis = 0}}, dtype(), device());
   check({{70000, 3}, {.n = 1 << 17, .axis = 0, .shift_output = true}}, dtype(), device());
 }
 
 TEST_P(Fft, TakesAnyLayoutInAndOut) {
   workloads::Random random(3);
-  for (const int n : {24, 131, 1024}) {
+  for (const int n : {24, 223, 1024}) {
     for (int turn = 0; turn < 3; ++turn) {
       Case test{{3, 7, n}, {.shift_output = true}};
       const Array x = uniform_array(dtype(), test.shape, -1, 1, random);
@@ -158,7 +172,7 @@ TEST_P(Fft, TakesAnyLayoutInAndOut) {
 
 TEST_P(Fft, WorksInPlace) {
   workloads::Random random(4);
-  for (const int n : {24, 131, 1024, 1 << 17}) {
+  for (const int n : {24, 223, 1024, 1 << 17}) {
     Case test{{n < 5000 ? 21 : 2, n}, {.shift_output = true}};
     const Array x = uniform_array(dtype(), test.shape, -1, 1, random);
     const Array resident = make_array(dtype(), test.shape, values_of(x), device());

@@ -28,8 +28,9 @@ int constant_of(const cuda::KernelSpec& spec, std::string_view name) {
 TEST(FftKernels, CompileCleanly) {
   std::vector<std::pair<cuda::KernelSpec, cuda::Properties>> builds;
   for (const DType dtype : kComplexTypes) {
-    builds.emplace_back(plan_move(dtype, rows_of(17, true)).kernel.spec, kTuring);
-    for (const int length : {1, 13, 1155, 2048})
+    for (const bool is_last_axis : {false, true})
+      builds.emplace_back(plan_move(dtype, rows_of(17, is_last_axis)).kernel.spec, kTuring);
+    for (const int length : {1, 13, 31, 256, 19 * 17, 1155, 2048})
       builds.emplace_back(
           plan_fused(dtype, rows_of(length, length < 2000), kTuring).value().kernel.spec, kTuring);
     builds.emplace_back(
@@ -74,9 +75,9 @@ TEST(FftKernels, BothPassesOfLongColumnsFitTheCard) {
   for (const DType dtype : kComplexTypes) {
     for (int length = 2; length <= 70000; length += 2) {
       const RowArguments columns = rows_of(length, false);
-      if (!wants_two_passes(dtype, columns, kTuring)) continue;
-      const std::optional<int> strands = count_strands(columns);
-      ASSERT_TRUE(strands) << length;
+      const std::optional<int> strands = plan_strands(dtype, columns, kTuring);
+      ASSERT_TRUE(strands || length < 100 || !is_smooth(length, 13)) << length;
+      if (!strands) continue;
       const auto [first, second] = split_columns(columns, strands.value(), nullptr);
       EXPECT_EQ(second.shift * first.length, columns.shift);
       expect_fit(plan_first_pass(dtype, first, kTuring).value(), length / strands.value(), kTuring);
@@ -84,9 +85,9 @@ TEST(FftKernels, BothPassesOfLongColumnsFitTheCard) {
     }
   }
   for (int length = 2; length <= 2048; ++length) {
-    EXPECT_EQ(plan_fused(DType::kComplex128, rows_of(length, false), kTuring).has_value(),
-              is_smooth(length, 13))
-        << length;
+    const bool is_fused =
+        plan_fused(DType::kComplex128, rows_of(length, false), kTuring).has_value();
+    EXPECT_TRUE(is_fused ? is_smooth(length, 47) : !is_smooth(length, 13)) << length;
   }
 }
 

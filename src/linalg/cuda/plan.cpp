@@ -62,11 +62,10 @@ Plan with_workspace(cuda::Kernel<Systems> kernel, cuda::Grid grid, std::int64_t 
 /// A lane's share of a column, if the registers of `threads` hold that twice; else 0.
 int held_chunks(const TeamWorkspace& layout, const TeamTuning& tuning, int threads) {
   constexpr int kMostChunks = 16;
-  constexpr int kRegisters = 65536;
   constexpr int kRegistersBeside = 64;
   const std::int64_t chunks = ceil_div(layout.rows * layout.element_size, 16 * tuning.crew_lanes);
-  const bool fits =
-      chunks <= kMostChunks && threads * (8 * chunks + kRegistersBeside) <= kRegisters;
+  const bool fits = chunks <= kMostChunks &&
+                    threads * (8 * chunks + kRegistersBeside) <= device::kRegistersOfMultiprocessor;
   return fits && tuning.holds_shares ? static_cast<int>(chunks) : 0;
 }
 

@@ -32,8 +32,6 @@ class Context : public runtime::Accelerator {
 
   /// cuFFT's unscaled transform of each row of a contiguous complex array. `y` may be `x`.
   virtual void transform_rows(const Array& x, const Array& y, bool is_inverse) = 0;
-  /// Not if cuFFT is missing, nor during a capture.
-  [[nodiscard]] virtual bool can_transform_rows() const = 0;
 
   /// For sm_90 and later: an array of three axes and 16-bit elements, whose rows are contiguous and
   /// aligned to 16 bytes. The rows of a box have 64 or 128 bytes, and arrive swizzled.

@@ -105,18 +105,6 @@ class Plan {
 
 }  // namespace
 
-bool has_cufft() {
-  static const bool kHas = [] {
-    try {
-      cufft();
-      return true;
-    } catch (const DeviceError&) {
-      return false;
-    }
-  }();
-  return kHas;
-}
-
 void run_cufft(runtime::Context& context, const Array& x, const Array& y, bool is_inverse) {
   static std::mutex mutex;
   static auto& plans = *new std::list<Plan>;  // outlives cuFFT's own teardown

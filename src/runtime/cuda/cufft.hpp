@@ -6,8 +6,6 @@
 
 namespace numkiln::cuda {
 
-bool has_cufft();
-
 /// As Context::transform_rows. The GPU must be current.
 void run_cufft(runtime::Context& context, const Array& x, const Array& y, bool is_inverse);
 

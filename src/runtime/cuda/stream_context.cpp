@@ -193,8 +193,6 @@ class StreamContext : public Context {
     run_cufft(*this, x, y, is_inverse);
   }
 
-  [[nodiscard]] bool can_transform_rows() const override { return !is_captured() && has_cufft(); }
-
   [[nodiscard]] device::TensorMap map_boxes(const Array& array, const Shape& box) const override {
     constexpr int kRank = 3;
     // The driver counts axes from the last, and that one has no stride.

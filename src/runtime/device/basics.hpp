@@ -10,6 +10,7 @@ using UInt64 = unsigned long long;
 
 inline constexpr int kMaxAxes = 16;
 inline constexpr int kWarpSize = 32;
+inline constexpr int kRegistersOfMultiprocessor = 65536;
 
 template <class A, class B>
 inline constexpr bool kSame = false;

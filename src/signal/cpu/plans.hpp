@@ -11,7 +11,7 @@
 namespace numkiln::signal {
 
 /// Lengths with a larger prime factor are faster as a convolution.
-inline constexpr int kLargestRadix = 127;
+inline constexpr int kLargestRadix = 211;
 
 /// exp(-2 pi i numerator / denominator), for a numerator of 0 or more.
 std::complex<double> root_of_unity(std::int64_t numerator, std::int64_t denominator);

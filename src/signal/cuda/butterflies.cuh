@@ -1,6 +1,6 @@
 #pragma once
 
-// Forward transforms of up to 16 numbers in a thread's registers.
+// Forward transforms of a few numbers in a thread's registers.
 
 #include "signal/cuda/rows.cuh"
 

@@ -8,19 +8,23 @@
 #include <numeric>
 
 #include "core/arithmetic.hpp"
+#include "signal/cuda/split_columns.hpp"
 #include "signal/factors.hpp"
 
 namespace numkiln::signal {
 namespace {
 
+/// Unless the length has a larger prime factor.
 constexpr int kLargestRadix = 16;
+/// Its butterfly nearly fills a thread's registers.
+constexpr int kLargestPrime = 47;
+constexpr int kMostRegistersOfThread = 255;
 constexpr int kUsualThreads = 256;
 constexpr int kMostThreads = 1024;
 constexpr int kLongest = kMostThreads * kLargestRadix;
-constexpr int kRegisters = 65536;
 constexpr int kBytesOfBanks = 128;
-/// At least so many threads take neighbouring elements, which fills a sector in either type.
-constexpr int kThreadsInSector = kSectorBytes / (2 * sizeof(float));
+/// A block takes so many columns side by side, which fills two sectors in either type.
+constexpr int kSideBySide = kSectorBytes / sizeof(float);
 
 /// 1 past the last stage.
 using Radices = std::array<int, kMostStages>;
@@ -43,7 +47,7 @@ int registers_for(const Radices& radices, int size) {
   constexpr int kBeside = 16;
   std::int64_t values = 0;
   for (const int radix : radices) values = std::max(values, round_up(radices[0], radix));
-  return kBeside + static_cast<int>(values + kLargestRadix / 2) * size / 4;
+  return kBeside + static_cast<int>(values + std::max(radices[0], kLargestRadix) / 2) * size / 4;
 }
 
 /// From one row in shared memory to the next. A gap follows each output of an even first radix, or
@@ -70,8 +74,8 @@ struct Layout {
 };
 
 /// Whether neighbouring rows lie closer than the elements of one.
-bool goes_across(const RowArguments& rows) {
-  return rows.count > 1 && std::abs(rows.to.strides[rows.axes - 1]) < std::abs(rows.to.step);
+bool goes_across(const RowArguments& rows, const RowPlaces& places) {
+  return rows.count > 1 && std::abs(places.strides[rows.axes - 1]) < std::abs(places.step);
 }
 
 /// Nothing unless a row fits a block.
@@ -81,14 +85,16 @@ std::optional<Layout> lay_out(const Radices& radices, DType dtype, bool across,
   const auto size = static_cast<int>(size_of(dtype));
   const int threads_in_row = length / radices.front();
   const int most_row_bytes = shared_pitch(length, radices.front(), size, 1) * size + kBytesOfBanks;
+  const int registers = registers_for(radices, size);
+  if (registers > kMostRegistersOfThread) return std::nullopt;
   // Registers are handed out to four warps at a time.
   const int most_threads =
-      std::min(kMostThreads, kRegisters / registers_for(radices, size) / 128 * 128);
+      std::min(kMostThreads, device::kRegistersOfMultiprocessor / registers / 128 * 128);
   const int most_rows =
       std::min(most_threads / threads_in_row, gpu.shared_bytes_per_block / most_row_bytes);
   if (most_rows == 0) return std::nullopt;
 
-  const int wanted = std::max(kUsualThreads / threads_in_row, across ? 2 * kThreadsInSector : 1);
+  const int wanted = std::max(kUsualThreads / threads_in_row, across ? kSideBySide : 1);
   int block_rows = std::min(wanted, most_rows);
   // Writing part of a sector costs as much as the rest of the transform.
   if (const int in_sector = kSectorBytes / size; across && block_rows > in_sector)
@@ -139,7 +145,8 @@ Launch plan_stages(cuda::Kernel<RowArguments> kernel, const Layout& layout, bool
                     {"kHasSteps", has_steps ? 1 : 0}});
   return {std::move(kernel),
           {ceil_div(rows.count, layout.rows), layout.rows * layout.threads_in_row(),
-           layout.rows * layout.row_bytes}};
+           layout.rows * layout.row_bytes},
+          layout.is_across && layout.rows * size_of(dtype) < kSectorBytes};
 }
 
 Launch plan_plain(const Layout& layout, DType dtype, const RowArguments& rows,
@@ -151,6 +158,15 @@ Launch plan_plain(const Layout& layout, DType dtype, const RowArguments& rows,
   return plan_stages(
       {"signal/cuda/fused.cuh", "fused_transform", {{"kShift", static_cast<int>(rows.shift)}}},
       layout, prefetches, dtype, rows, gpu);
+}
+
+Launch plan_short_rows(const Layout& layout, DType dtype, const RowArguments& rows,
+                       const cuda::Properties& gpu) {
+  return plan_stages(
+      {"signal/cuda/short_rows.cuh",
+       "transform_short_rows",
+       {{"kShift", static_cast<int>(rows.shift)}, {"kHasAxes", rows.axes > 1 ? 1 : 0}}},
+      layout, false, dtype, rows, gpu);
 }
 
 /// The next of 64, 128, 192, and then of 4, 5 and 6 times a power of two. Other factors would
@@ -177,13 +193,13 @@ std::optional<Radices> convolution_radices(int size) {
 /// With the fewest stages.
 std::optional<Layout> lay_out_plain(DType dtype, const RowArguments& rows,
                                     const cuda::Properties& gpu) {
-  if (rows.length > kLongest || !is_smooth(rows.length, kLargestRadix)) return std::nullopt;
+  if (rows.length > kLongest || !is_smooth(rows.length, kLargestPrime)) return std::nullopt;
   const auto length = static_cast<int>(rows.length);
-  for (const int largest : {std::min(length / kThreadsInSector, kLargestRadix), kLargestRadix}) {
-    for (int stages = 1; stages <= kMostStages; ++stages) {
-      if (const auto radices = choose_radices(length, stages, largest, dtype, gpu))
-        return lay_out(*radices, dtype, goes_across(rows), gpu);
-    }
+  int radix = kLargestRadix;
+  while (!is_smooth(length, radix)) ++radix;
+  for (int stages = 1; stages <= kMostStages; ++stages) {
+    if (const auto radices = choose_radices(length, stages, radix, dtype, gpu))
+      return lay_out(*radices, dtype, goes_across(rows, rows.to), gpu);
   }
   return std::nullopt;
 }
@@ -194,6 +210,10 @@ std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
                                  const cuda::Properties& gpu) {
   const std::optional<Layout> layout = lay_out_plain(dtype, rows, gpu);
   if (!layout) return std::nullopt;
+  // Longer rows have threads enough to fill their sectors.
+  constexpr int kLongestShortRow = 256;
+  if (layout->length <= kLongestShortRow && !layout->is_across)
+    return plan_short_rows(*layout, dtype, rows, gpu);
   return plan_plain(*layout, dtype, rows, gpu);
 }
 
@@ -205,10 +225,16 @@ std::optional<Launch> plan_first_pass(DType dtype, const RowArguments& rows,
                      gpu);
 }
 
-bool wants_two_passes(DType dtype, const RowArguments& rows, const cuda::Properties& gpu) {
-  if (!goes_across(rows) || !is_smooth(rows.length, kLargestRadix)) return false;
-  const std::optional<Layout> layout = lay_out_plain(dtype, rows, gpu);
-  return !layout || layout->rows * size_of(dtype) < kSectorBytes;
+std::optional<int> plan_strands(DType dtype, const RowArguments& columns,
+                                const cuda::Properties& gpu) {
+  if (!goes_across(columns, columns.to)) return std::nullopt;
+  const std::optional<int> strands = count_strands(columns);
+  if (!strands) return std::nullopt;
+  const auto fits = [&](const RowArguments& pass) {
+    return lay_out_plain(dtype, pass, gpu).has_value();
+  };
+  return std::ranges::all_of(split_columns(columns, *strands, nullptr), fits) ? strands
+                                                                              : std::nullopt;
 }
 
 std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
@@ -222,7 +248,7 @@ std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
   RowArguments filter{};
   filter.count = 1;
   filter.from.step = filter.to.step = 1;
-  const std::optional<Layout> of_rows = lay_out(*radices, dtype, goes_across(rows), gpu);
+  const std::optional<Layout> of_rows = lay_out(*radices, dtype, goes_across(rows, rows.to), gpu);
   const std::optional<Layout> of_filter = lay_out(*radices, dtype, false, gpu);
   if (!of_rows || !of_filter) return std::nullopt;
   return ChirpPlan{size,
@@ -239,10 +265,15 @@ std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
 
 Launch plan_move(DType dtype, const RowArguments& rows) {
   constexpr int kEach = 4;
-  return {{"signal/cuda/move_rows.cuh",
-           "move_rows",
-           {{"kSize", static_cast<int>(size_of(dtype))}, {"kEach", kEach}}},
-          {rows.count * ceil_div(rows.length, kEach * kMoveThreads), kMoveThreads}};
+  const bool has_columns = goes_across(rows, rows.from) || goes_across(rows, rows.to);
+  const int side_by_side = has_columns && rows.count >= kSideBySide ? kSideBySide : 1;
+  return {
+      {"signal/cuda/move_rows.cuh",
+       "move_rows",
+       {{"kSize", static_cast<int>(size_of(dtype))}, {"kEach", kEach}, {"kRows", side_by_side}}},
+      {ceil_div(rows.count, side_by_side) *
+           ceil_div(rows.length, kEach * kMoveThreads / side_by_side),
+       kMoveThreads}};
 }
 
 }  // namespace numkiln::signal

@@ -14,14 +14,17 @@ namespace numkiln::signal {
 struct Launch {
   cuda::Kernel<RowArguments> kernel;
   cuda::Grid grid;
+  /// Whether the rows are columns, of which a block holds too few to fill a sector.
+  bool wastes_sectors = false;
 };
 
 /// Nothing unless the length is a product of small radices, and a row fits a block.
 std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
                                  const cuda::Properties& gpu);
 
-/// Whether the rows are columns of which a block would hold too few. See split_columns.hpp.
-bool wants_two_passes(DType dtype, const RowArguments& rows, const cuda::Properties& gpu);
+/// For the two passes of split_columns.hpp. Nothing unless the rows are columns, and both fit.
+std::optional<int> plan_strands(DType dtype, const RowArguments& columns,
+                                const cuda::Properties& gpu);
 
 std::optional<Launch> plan_first_pass(DType dtype, const RowArguments& rows,
                                       const cuda::Properties& gpu);

@@ -37,10 +37,12 @@ constexpr unsigned with_gaps(unsigned at) {
   return kFirst % 2 == 0 ? at + at / kFirst : at;
 }
 
-/// The twiddles of parts 1, 2, 4 and 8. They are part of the kernel, so a call prepares nothing.
+/// The twiddles of parts 1, 2, 4 and so on. They are part of the kernel, so a call prepares
+/// nothing.
 template <int Span, int Radix>
 struct Twiddles {
-  static constexpr int kPowers = 1 + (Radix > 2) + (Radix > 4) + (Radix > 8);
+  static constexpr int kPowers =
+      1 + (Radix > 2) + (Radix > 4) + (Radix > 8) + (Radix > 16) + (Radix > 32);
 
   constexpr Twiddles() {
     for (int power = 0; power < kPowers; ++power) {
@@ -79,9 +81,15 @@ __forceinline__ Number read_with_line(const Number* from) {
   return {z.x, z.y};
 }
 
-/// A thread's way to its row. Conjugating both ends inverts the transform.
+/// Conjugating both ends inverts the transform.
+__forceinline__ Number turned(Number z) { return {z.re, kIsInverse ? -z.im : z.im}; }
+
+/// A thread's way to its row.
 class Ends {
  public:
+  /// Whether the input and the result lie where the stages exchange their numbers.
+  static constexpr bool kAreShared = false;
+
   __forceinline__ explicit Ends(const RowArguments& rows)
       : Ends(rows, static_cast<int>(rows.given)) {}
   __forceinline__ Ends(const RowArguments& rows, int given)
@@ -105,7 +113,7 @@ class Ends {
         kHasSteps ? row_.x + (first + offset) * rows_.from.step : row_.x + first + offset;
     Number z{};
     if (is_given(first, offset)) z = kAcross ? read_with_line(from) : *from;
-    return {z.re, kIsInverse ? -z.im : z.im};
+    return turned(z);
   }
 
   __forceinline__ void write(int first, int offset, Number z, bool is_wanted = true) const {
@@ -173,7 +181,7 @@ __forceinline__ void run_stages(const OwnEnds& ends) {
                                  : (shared + with_gaps(at))[with_gaps(part * kButterflies)];
     }
   }
-  if constexpr (Stage > 0 && !kIsLast) __syncthreads();
+  if constexpr (OwnEnds::kAreShared || (Stage > 0 && !kIsLast)) __syncthreads();
 #pragma unroll
   for (int turn = 0; turn < kTurns; ++turn) {
     const unsigned at = thread + turn * kThreadsInRow;

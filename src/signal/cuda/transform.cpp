@@ -12,7 +12,6 @@
 #include "runtime/parts.hpp"
 #include "signal/cuda/kernels.hpp"
 #include "signal/cuda/split_columns.hpp"
-#include "signal/factors.hpp"
 #include "signal/transforms.hpp"
 
 namespace numkiln::signal {
@@ -67,22 +66,9 @@ void transform_by_chirp(cuda::Context& context, const ChirpPlan& plan, DType dty
   context.launch(plan.convolve.kernel, plan.convolve.grid, rows);
 }
 
-bool cufft_reads(const Transforms& work) {
-  return work.given() == work.length() && work.x.is_contiguous();
-}
-
-bool cufft_writes(const Transforms& work) { return work.shift == 0 && work.y.is_contiguous(); }
-
-/// It has butterflies for small primes, which beat a convolution if no move is needed.
-bool cufft_beats_chirp(const Transforms& work) {
-  constexpr int kLargestQuickPrime = 47;
-  return is_smooth(work.length(), kLargestQuickPrime) && cufft_reads(work) && cufft_writes(work) &&
-         work.scale == 1;
-}
-
 void transform_by_cufft(cuda::Context& context, const Transforms& work) {
-  const bool can_read = cufft_reads(work);
-  const bool can_write = cufft_writes(work);
+  const bool can_read = work.given() == work.length() && work.x.is_contiguous();
+  const bool can_write = work.shift == 0 && work.y.is_contiguous();
   const Array y = can_write ? work.y : context.allocate(work.y.dtype(), work.y.shape());
   if (!can_read) move(context, {work.x, y});
   context.transform_rows(can_read ? work.x : y, y, work.is_inverse);
@@ -115,17 +101,15 @@ void transform(cuda::Context& context, const Transforms& work) {
   const RowArguments rows = arguments_of(work);
   const DType dtype = work.y.dtype();
   const cuda::Properties& gpu = context.properties();
+  const std::optional<Launch> fused = plan_fused(dtype, rows, gpu);
   if (const auto strands =
-          wants_two_passes(dtype, rows, gpu) ? count_strands(rows) : std::nullopt) {
+          !fused || fused->wastes_sectors ? plan_strands(dtype, rows, gpu) : std::nullopt) {
     return in_turns(
         work, [&](const Transforms& part) { transform_in_two_passes(context, part, *strands); });
   }
-  if (const auto fused = plan_fused(dtype, rows, gpu))
-    return context.launch(fused->kernel, fused->grid, rows);
-  if (!cufft_beats_chirp(work) || !context.can_transform_rows()) {
-    if (const auto plan = plan_chirp(dtype, rows, gpu))
-      return transform_by_chirp(context, *plan, dtype, rows);
-  }
+  if (fused) return context.launch(fused->kernel, fused->grid, rows);
+  if (const auto plan = plan_chirp(dtype, rows, gpu))
+    return transform_by_chirp(context, *plan, dtype, rows);
   in_turns(work, [&](const Transforms& part) { transform_by_cufft(context, part); });
 }
 
