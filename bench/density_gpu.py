@@ -10,7 +10,16 @@ from .machine import Machine
 from .report import Section, format_time, table
 from .timing import median_seconds
 
-LATTICES = [(4, 4, 4), (8, 8, 4), (8, 8, 8), (16, 8, 8), (16, 16, 8), (16, 16, 16), (32, 16, 16), (32, 32, 16)]
+LATTICES = [
+    (4, 4, 4),
+    (8, 8, 4),
+    (8, 8, 8),
+    (16, 8, 8),
+    (16, 16, 8),
+    (16, 16, 16),
+    (32, 16, 16),
+    (32, 32, 16),
+]
 ENERGY_ACCURACY = 1e-7
 
 
