@@ -7,6 +7,7 @@ damage raises ValueError or zlib's error.
 import math
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -158,11 +159,18 @@ def find_variable(content: bytes, name: bytes) -> Matrix | None:
     byte_order = BYTE_ORDERS.get(content[HEADER_BYTES - 2 : HEADER_BYTES])
     if byte_order is None:
         raise ValueError("the header has no byte order")
-    for element in Element(0, memoryview(content)[HEADER_BYTES:], byte_order).parts():
-        matrix = unpack_if_named(element, name) if element.kind == COMPRESSED else Matrix(element)
-        if matrix and matrix.name == name:
-            return matrix
-    return None
+    variables = (
+        unpack_if_named(element, name) if element.kind == COMPRESSED else Matrix(element)
+        for element in Element(0, memoryview(content)[HEADER_BYTES:], byte_order).parts()
+    )
+    named = (matrix for matrix in variables if matrix and matrix.name == name)
+    first, second = next(named, None), None
+    # Damage behind it is no reason to refuse it.
+    with suppress(ValueError, zlib.error):
+        second = next(named, None)
+    if second:
+        raise ValueError(f"two variables are named {name.decode()}")
+    return first
 
 
 def read_structure(matrix: Matrix, wanted: Collection[str]) -> dict[str, Numbers | None]:

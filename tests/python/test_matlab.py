@@ -103,6 +103,7 @@ def test_octave_overstates_the_size_of_small_texts(write, pack):
         (data(x=matrix(BYTES, (1, 2), shorts(1, 1000))), "int8 has numbers that do not fit"),
         (data(x=matrix(DOUBLES | IS_COMPLEX, (1, 2), shorts(1, 2))), "lacks a part"),
         (data(x=matrix(DOUBLES, (1, 2), shorts(1, 2), shorts(1, 2))), "a part too many"),
+        (data() + compressed(data()), "two variables are named data"),
         (compressed(data(overstated=2**31)), "cut short"),
         (compressed(data())[:-1] + b"?", "incorrect data check"),
     ],

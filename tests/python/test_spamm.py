@@ -53,6 +53,15 @@ def test_published_counts_errors_and_bounds(molecules, device, name, products):
         assert allowed.report.kept <= kept
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("order", [1280, 1282])
+def test_density_matrices_on_either_side_of_the_largest_whole_order(gpu, order, dtype):
+    h = np.diag(np.tile([-1.0, 1.0], order // 2)) - np.eye(order, k=1) - np.eye(order, k=-1)
+    states = np.linalg.eigh(h).eigenvectors[:, : order // 2]
+    p, _ = nk.density_matrix(h.astype(dtype), occupied=order // 2, tolerance=1e-3, device=gpu)
+    assert norm(p - states @ states.T) <= 1e-3
+
+
 @pytest.mark.parametrize(
     ("name", "occupied", "energy"),
     [("water100", 400, -424.35257294), ("alkane150", 451, -449.56055138)],

@@ -44,6 +44,14 @@ TEST(FftKernels, CompileCleanly) {
         builds.emplace_back(launch.kernel.spec, kHopper);
     }
   }
+  RowArguments scattered = rows_of(60, true);
+  scattered.axes = 2;
+  scattered.to = {2, {2000, 200}};
+  for (const auto& [dtype, rows] : {std::pair{DType::kComplex64, rows_of(47 * 46, true)},
+                                    {DType::kComplex128, rows_of(37 * 37, true)},
+                                    {DType::kComplex64, rows_of(47, true)},
+                                    {DType::kComplex128, scattered}})
+    builds.emplace_back(plan_fused(dtype, rows, kHopper).value().kernel.spec, kHopper);
   cpu::run_tasks(std::ssize(builds),
                  [&](std::int64_t at) { expect_clean(builds[at].first, builds[at].second); });
 }
@@ -67,6 +75,16 @@ TEST(FftKernels, FitTheCardAtEveryLength) {
         EXPECT_TRUE(launch || length > 2048 || !is_smooth(length, 7)) << length;
         if (launch) expect_fit(*launch, length, gpu);
       }
+    }
+  }
+}
+
+TEST(FftKernels, TakePrimesWhoseButterfliesFitTheRegisters) {
+  for (const int prime : {17, 19, 23, 29, 31, 37, 41, 43, 47, 53}) {
+    for (const int rest : {1, 64}) {
+      const RowArguments rows = rows_of(Int64{prime} * rest, true);
+      EXPECT_EQ(plan_fused(DType::kComplex64, rows, kHopper).has_value(), prime <= 47) << prime;
+      EXPECT_EQ(plan_fused(DType::kComplex128, rows, kHopper).has_value(), prime <= 37) << prime;
     }
   }
 }

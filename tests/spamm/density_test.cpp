@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 
 #include "spamm/problems.hpp"
@@ -12,6 +13,15 @@ NUMKILN_ON_AND_WITH(Density, cpu_and_cuda_targets, kRealTypes);
 
 std::vector<double> tolerances_for(DType dtype) {
   return dtype == DType::kFloat64 ? std::vector{0.1, 1e-5, 1e-10} : std::vector{0.1, 1e-4};
+}
+
+/// A GPU takes small dense matrices whole, and a TileMatrix by its pattern.
+enum class Form : std::uint8_t { kDense, kTiles };
+constexpr std::array kForms{Form::kDense, Form::kTiles};
+
+Plain density_in(Form form, const Array& h, const Array& s, const DensityOptions& options) {
+  if (form == Form::kDense) return Plain(density_matrix(h, s, options).p);
+  return Plain(density_matrix(TileMatrix(h), TileMatrix(s), options).p.to_dense());
 }
 
 TEST_P(Density, InverseSqrtMeetsItsTolerance) {
@@ -48,7 +58,6 @@ TEST_P(Density, MeetsItsToleranceAndReportsItsResult) {
   }
 }
 
-// A GPU takes such small dense matrices whole, and a TileMatrix by its pattern.
 TEST_P(Density, BothFormsAreRightOverSeveralBlocks) {
   Random random(9);
   const Problem problem = make_problem({.order = 270, .occupied = 100}, random);
@@ -59,8 +68,7 @@ TEST_P(Density, BothFormsAreRightOverSeveralBlocks) {
   EXPECT_LE((Plain(p) - problem.p).norm(), 1e-3);
   EXPECT_NEAR(report.trace, 100, 1e-2);
   EXPECT_NEAR(report.band_energy, (Plain(p) * problem.h).trace(), 1e-3);
-  const TileMatrix tiles = density_matrix(TileMatrix(h), TileMatrix(s), options).p;
-  EXPECT_LE((Plain(tiles.to_dense()) - problem.p).norm(), 1e-3);
+  EXPECT_LE((density_in(Form::kTiles, h, s, options) - problem.p).norm(), 1e-3);
 }
 
 TEST_P(Density, AnyFillingAndANarrowGap) {
@@ -103,7 +111,8 @@ TEST_P(Density, NoUnitIsSpecial) {
   for (const double unit : {1e-8, 1e8}) {
     const Array h = (unit * unit * problem.h).to_array(dtype(), device());
     const Array s = (unit * problem.s).to_array(dtype(), device());
-    EXPECT_LE((unit * Plain(density_matrix(h, s, {30, 1e-3 / unit}).p) - problem.p).norm(), 1e-3);
+    for (const Form form : kForms)
+      EXPECT_LE((unit * density_in(form, h, s, {30, 1e-3 / unit}) - problem.p).norm(), 1e-3);
   }
 }
 
@@ -121,11 +130,13 @@ TEST_P(Density, NoGapIsAnError) {
   const Problem metal = make_problem({70, 30, 0, 0.5}, random);
   const auto no_gap = fails_with<LinAlgError>("there must be a gap");
   for (const double tolerance : {1.0, 1e-4}) {
-    EXPECT_THAT(([&] {
-                  density_matrix(metal.h.to_array(dtype(), device()),
-                                 metal.s.to_array(dtype(), device()), {30, tolerance});
-                }),
-                no_gap);
+    for (const Form form : kForms) {
+      EXPECT_THAT(([&] {
+                    density_in(form, metal.h.to_array(dtype(), device()),
+                               metal.s.to_array(dtype(), device()), {30, tolerance});
+                  }),
+                  no_gap);
+    }
     for (const Plain& h :
          {diagonal({-1, -1, 1}), diagonal({1, 1, 1}), diagonal({0, 0}), diagonal({0, 0, 1, 2})}) {
       EXPECT_THAT(([&] { density_matrix(h.to_array(dtype(), device()), {1, tolerance}); }), no_gap);
@@ -147,16 +158,18 @@ TEST_P(Density, LevelsThatCannotMixKeepTheirOrder) {
   const double narrow = dtype() == DType::kFloat64 ? 1e-7 : 2e-2;
   for (const long double overlap : {0.3L, 0.6L, 0.9L}) {
     const Plain s = dimers({1 + overlap, 1 - overlap, 1.1, 0.9});
-    const auto solve = [&](long double level, long double gap) {
+    const auto solve = [&](Form form, long double level, long double gap) {
       const Plain h = s * dimers({level - 1, level, level + gap, level + 1});
-      return Plain(
-          density_matrix(h.to_array(dtype(), device()), s.to_array(dtype(), device()), {2, 1e-2})
-              .p);
+      return density_in(form, h.to_array(dtype(), device()), s.to_array(dtype(), device()),
+                        {2, 1e-2});
     };
     const Plain right = dimers({1 / (1 + overlap), 1 / (1 - overlap), 0, 0});
     for (const long double level : {-10.0L, 0.0L, 0.5L}) {
-      EXPECT_LE((solve(level, narrow) - right).norm(), 1e-2) << overlap << ", " << level;
-      EXPECT_THAT(([&] { solve(level, 0); }), fails_with<LinAlgError>("there must be a gap"));
+      for (const Form form : kForms) {
+        EXPECT_LE((solve(form, level, narrow) - right).norm(), 1e-2) << overlap << ", " << level;
+        EXPECT_THAT(([&] { solve(form, level, 0); }),
+                    fails_with<LinAlgError>("there must be a gap"));
+      }
     }
   }
 }
@@ -173,7 +186,8 @@ TEST_P(Density, AnOverlapThatIsNotPositiveIsAnError) {
       const Array s = overlap.to_array(dtype(), device());
       const auto refused = fails_with<LinAlgError>("s must be positive definite");
       EXPECT_THAT([&] { inverse_sqrt(s, {1e-2}); }, refused) << least;
-      EXPECT_THAT(([&] { density_matrix(h, s, {60, 1e-2}); }), refused) << least;
+      for (const Form form : kForms)
+        EXPECT_THAT(([&] { density_in(form, h, s, {60, 1e-2}); }), refused) << least;
     }
   }
 }
@@ -185,8 +199,9 @@ TEST_P(Density, AToleranceOutOfReachIsAnError) {
   const double tolerance = dtype() == DType::kFloat64 ? 1e-16 : 1e-7;
   const auto refused = fails_with<ArgumentError>(concat(dtype(), " can reach"));
   EXPECT_THAT([&] { inverse_sqrt(s, {tolerance}); }, refused);
-  EXPECT_THAT(([&] { density_matrix(problem.h.to_array(dtype(), device()), s, {60, tolerance}); }),
-              refused);
+  const Array h = problem.h.to_array(dtype(), device());
+  for (const Form form : kForms)
+    EXPECT_THAT(([&] { density_in(form, h, s, {60, tolerance}); }), refused);
 }
 
 TEST(DensityErrors, SayWhatToChange) {

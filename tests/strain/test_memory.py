@@ -54,6 +54,11 @@ def test_many_calls_leave_nothing_behind(name, device):
     assert growth_over(5_000 if is_slow else 100_000, JOBS[name](100, device)) < LEAST_LEAK
 
 
+def test_many_iterations_on_whole_matrices_leave_nothing_behind(gpu):
+    h = nk.asarray([[-1.0, 0.1], [0.1, 1.0]], device=gpu)
+    assert growth_over(5_000, lambda: nk.density_matrix(h, occupied=1, tolerance=0.1)) < LEAST_LEAK
+
+
 def free_on_the_card():
     free, total = ctypes.c_size_t(), ctypes.c_size_t()
     assert ctypes.CDLL("libcuda.so.1").cuMemGetInfo_v2(*map(ctypes.byref, (free, total))) == 0

@@ -16,7 +16,7 @@ namespace {
 
 /// Unless the length has a larger prime factor.
 constexpr int kLargestRadix = 16;
-/// Its butterfly nearly fills a thread's registers.
+/// In single precision, its butterfly nearly fills a thread's registers.
 constexpr int kLargestPrime = 47;
 constexpr int kMostRegistersOfThread = 255;
 constexpr int kUsualThreads = 256;

@@ -69,7 +69,8 @@ std::array<Mapped, 2> map_tiles(cuda::Context& context, const Product& product) 
             map_halves(context, work.b, product.b, {1, kTile, kTile})};
   }
   const Mapped a = split(context, work.a, product.a, product.b.largest, product.threshold);
-  if (work.a.index.blocks == work.b.index.blocks) return {a, a};
+  if (work.a.index.blocks == work.b.index.blocks && work.a.tiles.data == work.b.tiles.data)
+    return {a, a};
   return {a, split(context, work.b, product.b, product.a.largest, product.threshold)};
 }
 
