@@ -11,8 +11,7 @@ struct PlainEnds : Ends {
 
   template <int Span>
   __forceinline__ void store(int first, int offset, Number z) const {
-    offset = (offset + constants::kShift) % kLength;
-    if (offset + Span > kLength && first + offset >= kLength) first -= kLength;
+    shift_place<constants::kShift, Span>(first, offset);
     write(first, offset, z);
   }
 };

@@ -23,7 +23,7 @@ constexpr int kUsualThreads = 256;
 constexpr int kMostThreads = 1024;
 constexpr int kLongest = kMostThreads * kLargestRadix;
 constexpr int kBytesOfBanks = 128;
-/// A block takes so many columns side by side, which fills two sectors in either type.
+/// A block takes so many columns side by side, which fills at least two sectors.
 constexpr int kSideBySide = kSectorBytes / sizeof(float);
 
 /// 1 past the last stage.

@@ -19,8 +19,7 @@ class SharedEnds {
 
   template <int Span>
   __forceinline__ void store(int first, int offset, Number z) const {
-    offset = (offset + constants::kShift) % kLength;
-    if (offset + Span > kLength && first + offset >= kLength) first -= kLength;
+    shift_place<constants::kShift, Span>(first, offset);
     row_[first + offset] = z;
   }
 

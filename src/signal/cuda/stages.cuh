@@ -84,6 +84,13 @@ __forceinline__ Number read_with_line(const Number* from) {
 /// Conjugating both ends inverts the transform.
 __forceinline__ Number turned(Number z) { return {z.re, kIsInverse ? -z.im : z.im}; }
 
+/// Moves the place of a result round its row. `offset` stays a constant.
+template <int Shift, int Span>
+__forceinline__ void shift_place(int& first, int& offset) {
+  offset = (offset + Shift) % kLength;
+  if (offset + Span > kLength && first + offset >= kLength) first -= kLength;
+}
+
 /// A thread's way to its row.
 class Ends {
  public:
