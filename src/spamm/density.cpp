@@ -58,18 +58,15 @@ double bytes_of_iterates(const AnyMatrix& input, DType dtype) {
       .bytes_per_item;
 }
 
-/// A TileMatrix keeps its pattern at any order, since its result should be sparse.
-std::unique_ptr<TileAlgebra> algebra_for(const runtime::Errand& errand, const AnyMatrix& first,
-                                         DType dtype, const Ranks& ranks,
-                                         std::optional<runtime::Crew> crew) {
+/// A TileMatrix keeps its pattern at any order, since its result should be sparse. Streaming has no
+/// say, so that a full card changes no more than the rounding.
+bool is_iterated_whole(const AnyMatrix& first, const runtime::Workers& workers,
+                       const Ranks& ranks) {
   // Above it, skipping pays in float32. In float64 it does from about 2,000.
   constexpr std::int64_t kLargestWholeOrder = 1280;
-  const std::int64_t order = shape_of(first)[0];
-  const bool is_on_one_gpu = errand.worker().device() != Device::cpu() && ranks.is_alone() && !crew;
-  if (is_on_one_gpu && is_dense(first) && order <= kLargestWholeOrder) {
-    return std::make_unique<WholeAlgebra>(errand, dtype, order);
-  }
-  return std::make_unique<TileAlgebra>(errand, dtype, order, ranks, std::move(crew));
+  const Device multiplier = workers.crew.size() == 1 ? workers.crew.front() : workers.device;
+  return multiplier != Device::cpu() && ranks.is_alone() && is_dense(first) &&
+         shape_of(first)[0] <= kLargestWholeOrder;
 }
 
 /// The errand and the algebra of one call.
@@ -81,8 +78,13 @@ class Workshop {
         dtype_(dtype),
         home_(values_of(first).device()),
         quiet_{.stream = execution.stream},
-        errand_(function, execution, home_, workers.device),
-        algebra_(algebra_for(errand_, first, dtype, ranks, workers.hire(function, quiet_))) {}
+        errand_(function, execution, home_, workers.device) {
+    const std::int64_t order = shape_of(first)[0];
+    std::optional<runtime::Crew> crew = workers.hire(function, quiet_);
+    algebra_ = is_iterated_whole(first, workers, ranks)
+                   ? std::make_unique<WholeAlgebra>(errand_, dtype, order, std::move(crew))
+                   : std::make_unique<TileAlgebra>(errand_, dtype, order, ranks, std::move(crew));
+  }
 
   Algebra& algebra() { return *algebra_; }
 

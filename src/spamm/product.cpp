@@ -37,7 +37,8 @@ Plan survey_packed(const runtime::Errand& errand, const Matrix& a, const Matrix&
 }
 
 void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, const Matrix& b,
-             const Tiles& c, Progress progress) {
+             const Tiles& c, Progress progress, const std::optional<runtime::Crew>& crew) {
+  if (crew) return execute_on(*crew, errand, plan, a, b, c);
   const Int64 count = plan.outputs.count();
   const auto seconds = [&] {
     return kPartSeconds * static_cast<double>(count_parts(errand, plan));
@@ -70,9 +71,7 @@ Matrix allocate_product(const runtime::Errand& errand, const Matrix& a, const Ma
 Matrix multiply_packed(const runtime::Errand& errand, const Matrix& a, const Matrix& b, Plan& plan,
                        Progress progress, const std::optional<runtime::Crew>& crew) {
   Matrix c = allocate_product(errand, a, b, plan);
-  const Tiles tiles = tiles_in(c.values, c.shape);
-  crew ? execute_on(*crew, errand, plan, a, b, tiles)
-       : execute(errand, plan, a, b, tiles, progress);
+  execute(errand, plan, a, b, tiles_in(c.values, c.shape), progress, crew);
   return c;
 }
 

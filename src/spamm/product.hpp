@@ -18,15 +18,15 @@ Plan survey_packed(const runtime::Errand& errand, const Matrix& a, const Matrix&
 
 enum class Progress : std::uint8_t { kSilent, kReported };
 
-/// Computes the outputs of a plan whose steps are listed.
+/// Computes the outputs of a plan whose steps are listed. A crew reports for itself.
 void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, const Matrix& b,
-             const Tiles& c, Progress progress);
+             const Tiles& c, Progress progress, const std::optional<runtime::Crew>& crew = {});
 
 /// Lists the steps of a plan from `survey_packed`, and makes room for its outputs.
 Matrix allocate_product(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
                         Plan& plan);
 
-/// Carries out such a plan. The norms of the product are unset. A crew reports for itself.
+/// Carries out such a plan. The norms of the product are unset.
 Matrix multiply_packed(const runtime::Errand& errand, const Matrix& a, const Matrix& b, Plan& plan,
                        Progress progress, const std::optional<runtime::Crew>& crew = {});
 

@@ -196,9 +196,7 @@ SpammResult<AnyMatrix> multiply(const AnyMatrix& a, const AnyMatrix& b, const Sp
   }
   list_steps(errand, left.index(), right.index(), plan);
   const Array& c = errand.add_result(dtype, {left.shape[0], right.shape[1]}, options.out);
-  const Tiles tiles = tiles_in(c, c.shape());
-  crew ? execute_on(*crew, errand, plan, left, right, tiles)
-       : execute(errand, plan, left, right, tiles, Progress::kReported);
+  execute(errand, plan, left, right, tiles_in(c, c.shape()), Progress::kReported, crew);
   return {errand.finish()[0], plan.report};
 }
 

@@ -37,6 +37,7 @@ class TileAlgebra : public Algebra {
  protected:
   static Element wrap(Matrix matrix) { return std::make_shared<const Matrix>(std::move(matrix)); }
   [[nodiscard]] const runtime::Errand& errand() const { return errand_; }
+  [[nodiscard]] const std::optional<runtime::Crew>& crew() const { return crew_; }
 
  private:
   virtual Element sum_of(std::initializer_list<Summand> summands, double shift);

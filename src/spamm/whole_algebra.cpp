@@ -16,8 +16,9 @@ Matrix index_of_all_tiles(const runtime::Errand& errand, DType dtype, Int64 orde
 
 }  // namespace
 
-WholeAlgebra::WholeAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order)
-    : TileAlgebra(errand, dtype, order),
+WholeAlgebra::WholeAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order,
+                           std::optional<runtime::Crew> crew)
+    : TileAlgebra(errand, dtype, order, Ranks::alone(), std::move(crew)),
       index_(index_of_all_tiles(errand, dtype, order)),
       all_(plan_product(Region::Part::kAll)),
       upper_(plan_product(Region::Part::kUpper)) {}
@@ -46,7 +47,7 @@ Algebra::Approximation WholeAlgebra::multiply(const Element& a, const Element& b
   const Planned& planned = is_symmetric ? upper_ : all_;
   Matrix c = is_symmetric ? planned.product : fresh();
   execute(errand(), planned.plan, unwrap(a), unwrap(b), tiles_in(c.values, c.shape),
-          Progress::kSilent);
+          Progress::kSilent, crew());
   return {is_symmetric ? sum_of({{c, 1, Reading::kMirrored}}, 0) : wrap(std::move(c))};
 }
 

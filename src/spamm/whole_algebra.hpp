@@ -9,7 +9,8 @@ namespace numkiln::tiled {
 /// the numbers that it is asked for.
 class WholeAlgebra final : public TileAlgebra {
  public:
-  WholeAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order);
+  WholeAlgebra(const runtime::Errand& errand, DType dtype, std::int64_t order,
+               std::optional<runtime::Crew> crew = {});
 
   Element take(const Matrix& matrix) override { return sum_of({{matrix}}, 0); }
 

@@ -58,5 +58,20 @@ TEST_P(WholeMatrices, DoWhatPlainOnesDo) {
   }
 }
 
+TEST_P(WholeMatrices, HaveTheSameProductsWhenTheyStream) {
+  const Execution execution = poisoning();
+  workloads::Random random(2);
+  const Array a = decaying_matrix(dtype(), {150, 150}, workloads::Decay::kScattered, 3, random);
+  const auto power_by = [&](const runtime::Workers& workers) {
+    runtime::Errand errand("test", execution, Device::cpu(), workers.device);
+    WholeAlgebra algebra(errand, dtype(), 150, workers.hire("test", execution));
+    const auto x = algebra.take(bring_packed("test", "a", errand, a, dtype()));
+    const auto square = algebra.multiply(x, algebra.transpose(x), 1, Algebra::Symmetry::kSymmetric);
+    const auto cube = algebra.multiply(square.value, x, 1, Algebra::Symmetry::kNone);
+    return deliver_dense(errand, WholeAlgebra::unwrap(cube.value));
+  };
+  EXPECT_TRUE(identical(power_by({Device::cpu(), {device()}}), power_by({device()})));
+}
+
 }  // namespace
 }  // namespace numkiln::testing
