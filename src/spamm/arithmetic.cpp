@@ -83,10 +83,7 @@ Matrix sum(const runtime::Errand& errand, std::initializer_list<Summand> summand
 
 void write_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands, double shift,
                const Matrix& target) {
-  Combination combination = combination_of(summands, shift, target);
-  combination.block_count = target.blocks.count();
-  combination.blocks = target.blocks.data();
-  errand.run([&](auto& context) { combine(context, target.dtype(), combination); });
+  store_unmeasured(errand, target.dtype(), combination_of(summands, shift, target), target.blocks);
 }
 
 double norm_of_sum(const runtime::Errand& errand, std::initializer_list<Summand> summands,

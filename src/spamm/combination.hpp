@@ -71,6 +71,12 @@ struct Combination {
   double* norms;
   Extremes* extremes;
 
+  [[nodiscard]] static Combination copy_of(const Operand& matrix) {
+    Combination copy{};
+    copy.terms[copy.term_count++] = {matrix, 1, Reading::kPlain};
+    return copy;
+  }
+
   [[nodiscard]] Block block_at(Int64 entry) const {
     return is_whole ? whole_block(target.rows, target.columns, entry) : blocks[entry];
   }

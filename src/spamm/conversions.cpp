@@ -127,8 +127,7 @@ Matrix pack(const runtime::Errand& errand, const Matrix& whole, double tolerance
   drop_small_tiles(blocks, norms.span(), tolerance);
   Matrix packed = allocate_matrix(errand, whole.dtype(), whole.shape,
                                   lay_out(whole.shape[0], std::move(blocks)));
-  Combination copy{};
-  copy.terms[copy.term_count++] = {whole.operand(), 1, Reading::kPlain};
+  Combination copy = Combination::copy_of(whole.operand());
   copy.target = tiles_in(packed.values, packed.shape);
   return Measurement(errand, std::move(packed), copy).finish(errand);
 }
@@ -152,8 +151,7 @@ Matrix from_triplets(const runtime::Errand& errand, const Triplets& entries, DTy
 void write_dense(const runtime::Errand& errand, const Matrix& matrix, const Array& dense) {
   if (dense.size() == 0) return;
   if (matrix.blocks.count() == 0) return errand.worker().zero(dense);
-  Combination copy{};
-  copy.terms[copy.term_count++] = {matrix.operand(), 1, Reading::kPlain};
+  Combination copy = Combination::copy_of(matrix.operand());
   copy.target = tiles_in(dense, dense.shape());
   copy.is_whole = true;
   copy.block_count = Int64{blocks_along(dense.shape()[0])} * blocks_along(dense.shape()[1]);

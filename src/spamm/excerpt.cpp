@@ -17,13 +17,9 @@ Int64 pack_places(std::span<Block> blocks, Int64 first) {
 void copy_tiles(const runtime::Errand& errand, const Matrix& from, std::span<const Block> blocks,
                 const Tiles& target) {
   if (blocks.empty() || target.data == nullptr) return;
-  const Records<Block> resident(errand, blocks);
-  Combination copy{};
-  copy.terms[copy.term_count++] = {from.operand(), 1, Reading::kPlain};
+  Combination copy = Combination::copy_of(from.operand());
   copy.target = target;
-  copy.block_count = resident.count();
-  copy.blocks = resident.data();
-  errand.run([&](auto& context) { combine(context, from.dtype(), copy); });
+  store_unmeasured(errand, from.dtype(), copy, {errand, blocks});
 }
 
 Array take_tiles(const runtime::Errand& errand, const Matrix& from, std::vector<Block> blocks) {

@@ -58,8 +58,7 @@ Measurement measure_dense(const runtime::Errand& errand, const Array& dense, boo
   Matrix matrix{
       shape,   dense, {worker, traits.blocks}, {worker, traits.blocks * kTilesInBlock}, {},
       nullptr, traits};
-  Combination copy{};
-  copy.terms[copy.term_count++] = {{{}, tiles_in(dense, shape)}, 1, Reading::kPlain};
+  Combination copy = Combination::copy_of({{}, tiles_in(dense, shape)});
   if (for_product && !errand.run([&](auto& context) { return reads_in_place(context, dense); })) {
     // Rows that start at a multiple of 128 bytes take the fewest requests.
     const Array padded = worker.allocate(
@@ -91,9 +90,14 @@ Matrix allocate_matrix(const runtime::Errand& errand, DType dtype, const Shape& 
 }
 
 Matrix with_norms(const runtime::Errand& errand, const Matrix& matrix) {
-  Combination itself{};
-  itself.terms[itself.term_count++] = {matrix.operand(), 1, Reading::kPlain};
-  return Measurement(errand, matrix, itself).finish(errand);
+  return Measurement(errand, matrix, Combination::copy_of(matrix.operand())).finish(errand);
+}
+
+void store_unmeasured(const runtime::Errand& errand, DType dtype, Combination combination,
+                      const Records<Block>& blocks) {
+  combination.block_count = blocks.count();
+  combination.blocks = blocks.data();
+  errand.run([&](auto& context) { combine(context, dtype, combination); });
 }
 
 Matrix bring(const runtime::Errand& errand, const Matrix& matrix, DType dtype) {

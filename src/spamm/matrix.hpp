@@ -63,6 +63,10 @@ Matrix index_only(const runtime::Errand& errand, DType dtype, const Shape& shape
 /// Finds the norms of a matrix from `allocate_matrix` whose tiles have been written.
 Matrix with_norms(const runtime::Errand& errand, const Matrix& matrix);
 
+/// Only queues `combination`, for the tiles that `blocks` stores in its target.
+void store_unmeasured(const runtime::Errand& errand, DType dtype, Combination combination,
+                      const Records<Block>& blocks);
+
 /// A matrix with a pattern, from any device, on the worker and as `dtype`, which is no narrower.
 Matrix bring(const runtime::Errand& errand, const Matrix& matrix, DType dtype);
 

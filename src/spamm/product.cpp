@@ -61,11 +61,16 @@ void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, c
   }
 }
 
-Matrix allocate_product(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
+Pattern lay_out_product(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
                         Plan& plan) {
   list_steps(errand, a.index(), b.index(), plan);
+  return place_outputs(errand, a.shape[0], plan);
+}
+
+Matrix allocate_product(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
+                        Plan& plan) {
   return allocate_matrix(errand, a.dtype(), {a.shape[0], b.shape[1]},
-                         place_outputs(errand, a.shape[0], plan));
+                         lay_out_product(errand, a, b, plan));
 }
 
 Matrix multiply_packed(const runtime::Errand& errand, const Matrix& a, const Matrix& b, Plan& plan,

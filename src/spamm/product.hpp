@@ -22,7 +22,11 @@ enum class Progress : std::uint8_t { kSilent, kReported };
 void execute(const runtime::Errand& errand, const Plan& plan, const Matrix& a, const Matrix& b,
              const Tiles& c, Progress progress, const std::optional<runtime::Crew>& crew = {});
 
-/// Lists the steps of a plan from `survey_packed`, and makes room for its outputs.
+/// Lists the steps of a plan from `survey_packed`, and gives its outputs their places.
+Pattern lay_out_product(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
+                        Plan& plan);
+
+/// Also makes room for them.
 Matrix allocate_product(const runtime::Errand& errand, const Matrix& a, const Matrix& b,
                         Plan& plan);
 

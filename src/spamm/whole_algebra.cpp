@@ -20,13 +20,14 @@ WholeAlgebra::WholeAlgebra(const runtime::Errand& errand, DType dtype, std::int6
                            std::optional<runtime::Crew> crew)
     : TileAlgebra(errand, dtype, order, Ranks::alone(), std::move(crew)),
       index_(index_of_all_tiles(errand, dtype, order)),
-      all_(plan_product(Region::Part::kAll)),
-      upper_(plan_product(Region::Part::kUpper)) {}
+      all_(survey(Region::Part::kAll)),
+      upper_(survey(Region::Part::kUpper)),
+      triangle_(allocate_product(errand, index_, index_, upper_)) {
+  lay_out_product(errand, index_, index_, all_);
+}
 
-WholeAlgebra::Planned WholeAlgebra::plan_product(Region::Part part) const {
-  Plan plan = survey_packed(errand(), index_, index_, {Rule::Kind::kThreshold, 0}, part);
-  Matrix product = allocate_product(errand(), index_, index_, plan);
-  return {std::move(plan), std::move(product)};
+Plan WholeAlgebra::survey(Region::Part part) const {
+  return survey_packed(errand(), index_, index_, {Rule::Kind::kThreshold, 0}, part);
 }
 
 Matrix WholeAlgebra::fresh() const {
@@ -44,9 +45,8 @@ Algebra::Element WholeAlgebra::sum_of(std::initializer_list<Summand> summands, d
 Algebra::Approximation WholeAlgebra::multiply(const Element& a, const Element& b,
                                               double /*tolerance*/, Symmetry symmetry) {
   const bool is_symmetric = symmetry == Symmetry::kSymmetric;
-  const Planned& planned = is_symmetric ? upper_ : all_;
-  Matrix c = is_symmetric ? planned.product : fresh();
-  execute(errand(), planned.plan, unwrap(a), unwrap(b), tiles_in(c.values, c.shape),
+  Matrix c = is_symmetric ? triangle_ : fresh();
+  execute(errand(), is_symmetric ? upper_ : all_, unwrap(a), unwrap(b), tiles_in(c.values, c.shape),
           Progress::kSilent, crew());
   return {is_symmetric ? sum_of({{c, 1, Reading::kMirrored}}, 0) : wrap(std::move(c))};
 }

@@ -22,20 +22,16 @@ class WholeAlgebra final : public TileAlgebra {
   Interval spectral_bounds(const Element& a) override;
 
  private:
-  /// A plan, and room for its product.
-  struct Planned {
-    Plan plan;
-    Matrix product;
-  };
-
   Element sum_of(std::initializer_list<Summand> summands, double shift) override;
-  [[nodiscard]] Planned plan_product(Region::Part part) const;
+  [[nodiscard]] Plan survey(Region::Part part) const;
   /// Its tiles are unset.
   [[nodiscard]] Matrix fresh() const;
 
   Matrix index_;
-  Planned all_;
-  Planned upper_;
+  Plan all_;
+  Plan upper_;
+  /// Holds a symmetric product until it is mirrored.
+  Matrix triangle_;
 };
 
 }  // namespace numkiln::tiled

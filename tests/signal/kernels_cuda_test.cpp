@@ -36,8 +36,11 @@ TEST(FftKernels, CompileCleanly) {
     builds.emplace_back(
         plan_fused(dtype, rows_of(128 * kKiB / size_of(dtype), true), kHopper).value().kernel.spec,
         kHopper);
-    builds.emplace_back(plan_first_pass(dtype, rows_of(100, false), kTuring).value().kernel.spec,
-                        kTuring);
+    const RowArguments columns = rows_of(10000, false);
+    const Strands strands = plan_strands(dtype, columns, kTuring).value();
+    for (const Launch& launch :
+         plan_two_passes(dtype, strands, split_columns(columns, strands.count, nullptr), kTuring))
+      builds.emplace_back(launch.kernel.spec, kTuring);
     for (const int length : {17, 4099 * 8 / static_cast<int>(size_of(dtype))}) {
       const ChirpPlan plan = plan_chirp(dtype, rows_of(length, length > 17), kHopper).value();
       for (const Launch& launch : {plan.make_tables, plan.transform_filter, plan.convolve})
@@ -93,13 +96,14 @@ TEST(FftKernels, BothPassesOfLongColumnsFitTheCard) {
   for (const DType dtype : kComplexTypes) {
     for (int length = 2; length <= 70000; length += 2) {
       const RowArguments columns = rows_of(length, false);
-      const std::optional<int> strands = plan_strands(dtype, columns, kTuring);
+      const std::optional<Strands> strands = plan_strands(dtype, columns, kTuring);
       ASSERT_TRUE(strands || length < 100 || !is_smooth(length, 13)) << length;
       if (!strands) continue;
-      const auto [first, second] = split_columns(columns, strands.value(), nullptr);
-      EXPECT_EQ(second.shift * first.length, columns.shift);
-      expect_fit(plan_first_pass(dtype, first, kTuring).value(), length / strands.value(), kTuring);
-      expect_fit(plan_fused(dtype, second, kTuring).value(), strands.value(), kTuring);
+      const auto passes = split_columns(columns, strands->count, nullptr);
+      EXPECT_EQ(passes[1].shift * passes[0].length, columns.shift);
+      const auto [first, second] = plan_two_passes(dtype, *strands, passes, kTuring);
+      expect_fit(first, length / strands->count, kTuring);
+      expect_fit(second, strands->count, kTuring);
     }
   }
   for (int length = 2; length <= 2048; ++length) {

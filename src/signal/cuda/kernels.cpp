@@ -26,9 +26,6 @@ constexpr int kBytesOfBanks = 128;
 /// A block takes so many columns side by side, which fills at least two sectors.
 constexpr int kSideBySide = kSectorBytes / sizeof(float);
 
-/// 1 past the last stage.
-using Radices = std::array<int, kMostStages>;
-
 /// With falling radices, from `stage` up to `stages`.
 bool fill_stages(int length, int stage, int stages, int largest, Radices& radices) {
   if (stage == stages) return length == 1;
@@ -78,22 +75,35 @@ bool goes_across(const RowArguments& rows, const RowPlaces& places) {
   return rows.count > 1 && std::abs(places.strides[rows.axes - 1]) < std::abs(places.step);
 }
 
-/// Nothing unless a row fits a block.
-std::optional<Layout> lay_out(const Radices& radices, DType dtype, bool across,
-                              const cuda::Properties& gpu) {
-  const int length = std::reduce(radices.begin(), radices.end(), 1, std::multiplies());
+int length_of(const Radices& radices) {
+  return std::reduce(radices.begin(), radices.end(), 1, std::multiplies());
+}
+
+/// The most that a block can have. With no rows, the radices do not fit.
+struct Room {
+  int threads;
+  int rows;
+};
+
+Room room_for(const Radices& radices, DType dtype, const cuda::Properties& gpu) {
+  const int length = length_of(radices);
   const auto size = static_cast<int>(size_of(dtype));
-  const int threads_in_row = length / radices.front();
   const int most_row_bytes = shared_pitch(length, radices.front(), size, 1) * size + kBytesOfBanks;
   const int registers = registers_for(radices, size);
-  if (registers > kMostRegistersOfThread) return std::nullopt;
+  if (registers > kMostRegistersOfThread) return {0, 0};
   // Registers are handed out to four warps at a time.
-  const int most_threads =
+  const int threads =
       std::min(kMostThreads, device::kRegistersOfMultiprocessor / registers / 128 * 128);
-  const int most_rows =
-      std::min(most_threads / threads_in_row, gpu.shared_bytes_per_block / most_row_bytes);
-  if (most_rows == 0) return std::nullopt;
+  return {threads, std::min(threads / (length / radices.front()),
+                            gpu.shared_bytes_per_block / most_row_bytes)};
+}
 
+/// The radices fit.
+Layout lay_out(const Radices& radices, DType dtype, bool across, const cuda::Properties& gpu) {
+  const int length = length_of(radices);
+  const auto size = static_cast<int>(size_of(dtype));
+  const int threads_in_row = length / radices.front();
+  const auto [most_threads, most_rows] = room_for(radices, dtype, gpu);
   const int wanted = std::max(kUsualThreads / threads_in_row, across ? kSideBySide : 1);
   int block_rows = std::min(wanted, most_rows);
   // Writing part of a sector costs as much as the rest of the transform.
@@ -103,7 +113,7 @@ std::optional<Layout> lay_out(const Radices& radices, DType dtype, bool across,
   const auto resident =
       static_cast<int>(std::clamp<std::int64_t>(most_threads / threads, 1, most_rows / block_rows));
   const int row_bytes = shared_pitch(length, radices.front(), size, across ? block_rows : 1) * size;
-  return Layout{radices, length, block_rows, row_bytes, resident, across};
+  return {radices, length, block_rows, row_bytes, resident, across};
 }
 
 /// The first with several resident blocks, of which one can load while another computes; or else
@@ -114,9 +124,9 @@ std::optional<Radices> choose_radices(int length, int stages, int largest, DType
   for (int first = std::min(length, 2); first <= largest; ++first) {
     Radices radices{first, 1, 1, 1, 1};
     if (length % first != 0 || !fill_stages(length / first, 1, stages, first, radices)) continue;
-    const std::optional<Layout> layout = lay_out(radices, dtype, false, gpu);
-    if (layout && layout->resident_blocks > 1) return radices;
-    if (layout && !found) found = radices;
+    if (room_for(radices, dtype, gpu).rows == 0) continue;
+    if (lay_out(radices, dtype, false, gpu).resident_blocks > 1) return radices;
+    if (!found) found = radices;
   }
   return found;
 }
@@ -191,50 +201,55 @@ std::optional<Radices> convolution_radices(int size) {
 }
 
 /// With the fewest stages.
-std::optional<Layout> lay_out_plain(DType dtype, const RowArguments& rows,
-                                    const cuda::Properties& gpu) {
-  if (rows.length > kLongest || !is_smooth(rows.length, kLargestPrime)) return std::nullopt;
-  const auto length = static_cast<int>(rows.length);
+std::optional<Radices> plain_radices(Int64 length, DType dtype, const cuda::Properties& gpu) {
+  if (length > kLongest || !is_smooth(length, kLargestPrime)) return std::nullopt;
   int radix = kLargestRadix;
   while (!is_smooth(length, radix)) ++radix;
   for (int stages = 1; stages <= kMostStages; ++stages) {
-    if (const auto radices = choose_radices(length, stages, radix, dtype, gpu))
-      return lay_out(*radices, dtype, goes_across(rows, rows.to), gpu);
+    if (const auto radices = choose_radices(static_cast<int>(length), stages, radix, dtype, gpu))
+      return radices;
   }
   return std::nullopt;
+}
+
+Launch plan_one_pass(const Radices& radices, DType dtype, const RowArguments& rows,
+                     const cuda::Properties& gpu) {
+  const Layout layout = lay_out(radices, dtype, goes_across(rows, rows.to), gpu);
+  // Longer rows have threads enough to fill their sectors.
+  constexpr int kLongestShortRow = 256;
+  if (layout.length <= kLongestShortRow && !layout.is_across)
+    return plan_short_rows(layout, dtype, rows, gpu);
+  return plan_plain(layout, dtype, rows, gpu);
 }
 
 }  // namespace
 
 std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
                                  const cuda::Properties& gpu) {
-  const std::optional<Layout> layout = lay_out_plain(dtype, rows, gpu);
-  if (!layout) return std::nullopt;
-  // Longer rows have threads enough to fill their sectors.
-  constexpr int kLongestShortRow = 256;
-  if (layout->length <= kLongestShortRow && !layout->is_across)
-    return plan_short_rows(*layout, dtype, rows, gpu);
-  return plan_plain(*layout, dtype, rows, gpu);
+  const std::optional<Radices> radices = plain_radices(rows.length, dtype, gpu);
+  if (!radices) return std::nullopt;
+  return plan_one_pass(*radices, dtype, rows, gpu);
 }
 
-std::optional<Launch> plan_first_pass(DType dtype, const RowArguments& rows,
-                                      const cuda::Properties& gpu) {
-  const std::optional<Layout> layout = lay_out_plain(dtype, rows, gpu);
-  if (!layout) return std::nullopt;
-  return plan_stages({"signal/cuda/first_pass.cuh", "first_pass", {}}, *layout, false, dtype, rows,
-                     gpu);
-}
-
-std::optional<int> plan_strands(DType dtype, const RowArguments& columns,
-                                const cuda::Properties& gpu) {
+std::optional<Strands> plan_strands(DType dtype, const RowArguments& columns,
+                                    const cuda::Properties& gpu) {
   if (!goes_across(columns, columns.to)) return std::nullopt;
-  const std::optional<int> strands = count_strands(columns);
-  if (!strands) return std::nullopt;
-  const auto fits = [&](const RowArguments& pass) {
-    return lay_out_plain(dtype, pass, gpu).has_value();
-  };
-  return std::ranges::all_of(split_columns(columns, *strands, nullptr), fits) ? strands
-                                                                              : std::nullopt;
+  const std::optional<int> count = count_strands(columns);
+  if (!count) return std::nullopt;
+  const std::optional<Radices> along = plain_radices(columns.length / *count, dtype, gpu);
+  const std::optional<Radices> across = plain_radices(*count, dtype, gpu);
+  if (!along || !across) return std::nullopt;
+  return Strands{*count, *along, *across};
+}
+
+std::array<Launch, 2> plan_two_passes(DType dtype, const Strands& strands,
+                                      const std::array<RowArguments, 2>& passes,
+                                      const cuda::Properties& gpu) {
+  const auto& [first, second] = passes;
+  return {plan_stages({"signal/cuda/first_pass.cuh", "first_pass", {}},
+                      lay_out(strands.along, dtype, goes_across(first, first.to), gpu), false,
+                      dtype, first, gpu),
+          plan_one_pass(strands.across, dtype, second, gpu)};
 }
 
 std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
@@ -244,23 +259,22 @@ std::optional<ChirpPlan> plan_chirp(DType dtype, const RowArguments& rows,
   if (fewest > kLongest) return std::nullopt;
   const int size = convolution_size(static_cast<int>(fewest));
   const std::optional<Radices> radices = convolution_radices(size);
-  if (!radices) return std::nullopt;
+  if (!radices || room_for(*radices, dtype, gpu).rows == 0) return std::nullopt;
   RowArguments filter{};
   filter.count = 1;
   filter.from.step = filter.to.step = 1;
-  const std::optional<Layout> of_rows = lay_out(*radices, dtype, goes_across(rows, rows.to), gpu);
-  const std::optional<Layout> of_filter = lay_out(*radices, dtype, false, gpu);
-  if (!of_rows || !of_filter) return std::nullopt;
+  const Layout of_rows = lay_out(*radices, dtype, goes_across(rows, rows.to), gpu);
+  const Layout of_filter = lay_out(*radices, dtype, false, gpu);
   return ChirpPlan{size,
                    {{"signal/cuda/make_chirp.cuh",
                      "make_chirp",
                      {{"kSize", static_cast<int>(size_of(dtype))}, {"kLength", size}}},
                     {ceil_div(size, kMoveThreads), kMoveThreads}},
-                   plan_plain(*of_filter, dtype, filter, gpu),
+                   plan_plain(of_filter, dtype, filter, gpu),
                    plan_stages({"signal/cuda/by_chirp.cuh",
                                 "transform_by_chirp",
                                 {{"kWanted", rows.length <= size / 2 ? size / 2 : size}}},
-                               *of_rows, size > kUsualThreads * kLargestRadix, dtype, rows, gpu)};
+                               of_rows, size > kUsualThreads * kLargestRadix, dtype, rows, gpu)};
 }
 
 Launch plan_move(DType dtype, const RowArguments& rows) {

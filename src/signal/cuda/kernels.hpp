@@ -2,6 +2,7 @@
 
 // The kernels and their grids, as pure functions.
 
+#include <array>
 #include <optional>
 
 #include "numkiln/dtype.hpp"
@@ -22,11 +23,22 @@ struct Launch {
 std::optional<Launch> plan_fused(DType dtype, const RowArguments& rows,
                                  const cuda::Properties& gpu);
 
-/// For the two passes of split_columns.hpp. Nothing unless the rows are columns, and both fit.
-std::optional<int> plan_strands(DType dtype, const RowArguments& columns,
-                                const cuda::Properties& gpu);
+/// 1 past the last stage.
+using Radices = std::array<int, kMostStages>;
 
-std::optional<Launch> plan_first_pass(DType dtype, const RowArguments& rows,
+/// For the two passes of split_columns.hpp.
+struct Strands {
+  int count;
+  Radices along;
+  Radices across;
+};
+
+/// Nothing unless the rows are columns, and both passes fit. It holds for any part of them.
+std::optional<Strands> plan_strands(DType dtype, const RowArguments& columns,
+                                    const cuda::Properties& gpu);
+
+std::array<Launch, 2> plan_two_passes(DType dtype, const Strands& strands,
+                                      const std::array<RowArguments, 2>& passes,
                                       const cuda::Properties& gpu);
 
 /// A transform as a convolution of `size` numbers, in the order of its launches.

@@ -7,7 +7,6 @@
 #include "core/arithmetic.hpp"
 #include "core/function_ref.hpp"
 #include "core/shapes.hpp"
-#include "numkiln/error.hpp"
 #include "runtime/memory_limit.hpp"
 #include "runtime/parts.hpp"
 #include "signal/cuda/kernels.hpp"
@@ -75,16 +74,14 @@ void transform_by_cufft(cuda::Context& context, const Transforms& work) {
   if (!can_write || work.scale != 1) move(context, {y, work.y, false, work.scale, work.shift});
 }
 
-void transform_in_two_passes(cuda::Context& context, const Transforms& work, int strands) {
+void transform_in_two_passes(cuda::Context& context, const Transforms& work,
+                             const Strands& strands) {
   const DType dtype = work.y.dtype();
   const Array scratch = context.allocate(dtype, {work.y.size()});
-  const auto [first, second] = split_columns(arguments_of(work), strands, scratch.mutable_data());
-  const auto launch = [&](const std::optional<Launch>& pass, const RowArguments& rows) {
-    if (!pass) throw DeviceError("cuda: this GPU has too little shared memory for a transform");
-    context.launch(pass->kernel, pass->grid, rows);
-  };
-  launch(plan_first_pass(dtype, first, context.properties()), first);
-  launch(plan_fused(dtype, second, context.properties()), second);
+  const auto passes = split_columns(arguments_of(work), strands.count, scratch.mutable_data());
+  const auto [first, second] = plan_two_passes(dtype, strands, passes, context.properties());
+  context.launch(first.kernel, first.grid, passes[0]);
+  context.launch(second.kernel, second.grid, passes[1]);
 }
 
 void in_turns(const Transforms& work, FunctionRef<void(const Transforms&)> run) {
