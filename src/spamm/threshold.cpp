@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "spamm/root_sum.hpp"
@@ -91,8 +92,7 @@ class Search {
   /// proves to lie elsewhere.
   bool survey_around_guess(Int64 stride) {
     survey_widely(stride);
-    int edge = 0;
-    while (edge < kEdges && is_allowed(point(edge))) ++edge;
+    const int edge = first_refused_edge(0);
     if (edge == 0 || edge == kEdges) return false;
     const auto excess = [&](const Point& point) {
       return is_by_share() ? target() - static_cast<double>(point.kept) : point.bound - rule_.value;
@@ -117,6 +117,19 @@ class Search {
     return is_by_share() ? static_cast<double>(point.kept) >= target() : point.bound <= rule_.value;
   }
 
+  /// Or kEdges. By bisection, since the roots in each point are much of a small product's time.
+  [[nodiscard]] int first_refused_edge(int first) const {
+    for (int end = kEdges; first < end;) {
+      const int middle = std::midpoint(first, end);
+      if (is_allowed(point(middle))) {
+        first = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    return first;
+  }
+
   /// Whether the products between two thresholds are too few for another survey.
   [[nodiscard]] bool is_settled(const Point& lower, const Point& upper) const {
     // Below this many kept products a survey takes microseconds, and the search is exact.
@@ -137,14 +150,9 @@ class Search {
     std::optional<Point> upper;
     if (!is_allowed(lower)) return {lower, upper};
     for (;;) {
-      for (int edge = 1; edge < kEdges; ++edge) {
-        const Point next = point(edge);
-        if (!is_allowed(next)) {
-          upper = next;
-          break;
-        }
-        lower = next;
-      }
+      const int edge = first_refused_edge(1);
+      if (edge > 1) lower = point(edge - 1);
+      if (edge < kEdges) upper = point(edge);
       if (!upper || is_settled(lower, *upper)) return {lower, upper};
       survey_from(lower.bits, std::max(bracket_.shift - kEdgeBits, 0), 1);
     }

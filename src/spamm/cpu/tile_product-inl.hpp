@@ -62,32 +62,32 @@ struct Registers {
   static constexpr int kRows = (kMany ? 16 : 12) / kVectors;
 };
 
-template <int Rows, class T>
+template <int Rows, int Vectors, class T>
 HWY_INLINE void multiply_patch(const T* HWY_RESTRICT a, Int64 a_stride, const T* HWY_RESTRICT b,
                                int depth, T* HWY_RESTRICT c) {
   using R = Registers<T>;
   const typename R::Tag d;
-  hn::Vec<typename R::Tag> sums[Rows][R::kVectors];
+  hn::Vec<typename R::Tag> sums[Rows][Vectors];
 #pragma GCC unroll 16
-  for (int at = 0; at < Rows * R::kVectors; ++at) {
-    sums[at / R::kVectors][at % R::kVectors] = hn::Zero(d);
+  for (int at = 0; at < Rows * Vectors; ++at) {
+    sums[at / Vectors][at % Vectors] = hn::Zero(d);
   }
 #pragma GCC unroll 4
   for (int k = 0; k < depth; ++k) {
-    hn::Vec<typename R::Tag> right[R::kVectors];
+    hn::Vec<typename R::Tag> right[Vectors];
 #pragma GCC unroll 4
-    for (int v = 0; v < R::kVectors; ++v) right[v] = hn::Load(d, b + k * kTile + v * R::kLanes);
+    for (int v = 0; v < Vectors; ++v) right[v] = hn::Load(d, b + k * kTile + v * R::kLanes);
 #pragma GCC unroll 8
     for (int row = 0; row < Rows; ++row) {
       const auto left = hn::Set(d, a[row * a_stride + k]);
 #pragma GCC unroll 4
-      for (int v = 0; v < R::kVectors; ++v) sums[row][v] = hn::MulAdd(left, right[v], sums[row][v]);
+      for (int v = 0; v < Vectors; ++v) sums[row][v] = hn::MulAdd(left, right[v], sums[row][v]);
     }
   }
 #pragma GCC unroll 16
-  for (int at = 0; at < Rows * R::kVectors; ++at) {
-    T* const to = c + at / R::kVectors * kTile + at % R::kVectors * R::kLanes;
-    hn::Store(hn::Add(hn::Load(d, to), sums[at / R::kVectors][at % R::kVectors]), d, to);
+  for (int at = 0; at < Rows * Vectors; ++at) {
+    T* const to = c + at / Vectors * kTile + at % Vectors * R::kLanes;
+    hn::Store(hn::Add(hn::Load(d, to), sums[at / Vectors][at % Vectors]), d, to);
   }
 }
 
@@ -104,9 +104,15 @@ HWY_NOINLINE void multiply_rows(const TileProducts<T>& work, int top) {
       for (const Upcoming& tile : work.upcoming) tile.prefetch(prefetched);
     }
     for (int left = 0; left < (Whole ? kTile : work.widths[column]); left += kWidth) {
-      multiply_patch<Rows>(work.a + top * work.a_stride, work.a_stride, work.b[column] + left,
-                           Whole ? kTile : work.depth,
-                           work.c + column * kTileSize + top * kTile + left);
+      const T* const a = work.a + top * work.a_stride;
+      const T* const b = work.b[column] + left;
+      T* const c = work.c + column * kTileSize + top * kTile + left;
+      if (!Whole && work.widths[column] - left <= Registers<T>::kLanes) {
+        multiply_patch<Rows, 1>(a, work.a_stride, b, work.depth, c);
+      } else {
+        multiply_patch<Rows, Registers<T>::kVectors>(a, work.a_stride, b,
+                                                     Whole ? kTile : work.depth, c);
+      }
     }
   }
 }
