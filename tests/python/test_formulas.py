@@ -85,7 +85,10 @@ def test_each_pair_of_types_is_promoted_and_computed_as_in_numpy(formula):
 @pytest.mark.parametrize("formula", OF_ONE)
 def test_each_type_is_computed_as_in_numpy(formula):
     for dtype in TYPES:
-        check_or_refuse(formula, {"a": edge_values(dtype)})
+        if (formula, dtype) == ("+a", "bool"):  # older versions of NumPy refuse it
+            assert_same(formula, {"a": edge_values(dtype)}, "cpu", edge_values(dtype))
+        else:
+            check_or_refuse(formula, {"a": edge_values(dtype)})
 
 
 @pytest.mark.parametrize("formula", OF_TWO)

@@ -82,7 +82,7 @@ def test_what_is_written_comes_back_exactly(folder, matrix, sparse, name):
     back = nk.read(folder / name)
     assert isinstance(back, nk.Triplets if sparse else np.ndarray)
     assert_array_equal(dense(back), expected, strict=True)
-    assert_array_equal(dense(scipy.io.mmread(folder / name)), expected)
+    assert_array_equal(dense(scipy.io.mmread(folder / name, spmatrix=False)), expected)
 
 
 @pytest.mark.parametrize("form", [np.array, scipy.sparse.coo_array])
@@ -117,10 +117,12 @@ def test_corner_cases_agree_with_scipy(matrix_market_files):
     others = set(matrix_market_files.glob("*.mtx")) - {fortran}
     assert others
     for path in others:
-        expected = dense(scipy.io.mmread(path))
+        expected = dense(scipy.io.mmread(path, spmatrix=False))
         assert_array_equal(dense(nk.read(path)), expected, strict=True, err_msg=path.name)
 
 
 def test_a_packed_density_matrix(molecules):
     path = molecules / "water100_P.mtx.gz"
-    assert_array_equal(nk.read(path).to_dense(), scipy.io.mmread(path).toarray(), strict=True)
+    assert_array_equal(
+        nk.read(path).to_dense(), scipy.io.mmread(path, spmatrix=False).toarray(), strict=True
+    )

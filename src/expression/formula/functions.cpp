@@ -47,7 +47,7 @@ constexpr Function kOperators[] = {
      ORDER(gteq)},
     {"==", 2, kComparison, REAL(equal(a, b)), COMPLEX(complex::are_equal(a, b)), ORDER(eq)},
     {"!=", 2, kComparison, REAL(unequal(a, b)), COMPLEX(!complex::are_equal(a, b)), ORDER(neq)},
-    {"+", 1, kSigned, REAL(a), COMPLEX(a), PLAIN(a.is_whole() ? WideNumber::whole(a.integer) : a)},
+    {"+", 1, kCommon, REAL(a), COMPLEX(a), PLAIN(a.is_whole() ? WideNumber::whole(a.integer) : a)},
     {"-", 1, kSigned, REAL(-a), COMPLEX({-a.re, -a.im}), PLAIN(plain::negate(a))},
     {"~", 1, kBits, REAL(real::invert(a)), nullptr, PLAIN(plain::invert(a))},
 };
