@@ -65,6 +65,7 @@ double seconds_for(Device device, FunctionRef<void()> work) {
 }
 
 void run_demo(const DemoFlags& flags) {
+  check_output_name(flags.picture);
   std::vector<Device> chosen = flags.device ? std::vector{Device::parse(*flags.device)} : devices();
   if (!flags.device) std::erase_if(chosen, lacks_formulas);
   // Only formulas have an OpenCL back end. Asked for alone on such a device, they say so.

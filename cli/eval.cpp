@@ -22,6 +22,10 @@ std::string_view name_in(std::string_view binding) {
 void check_formula(const EvalFlags& flags) try {
   std::vector<std::string_view> given(flags.variables.size());
   std::ranges::transform(flags.variables, given.begin(), name_in);
+  for (const std::string_view name : given) {
+    if (std::ranges::count(given, name) > 1)
+      throw WrongCall(concat("the variable '", name, "' is given twice"));
+  }
   const auto formula = expression::Formula::of(flags.formula);
   for (const expression::Name& name : formula->names()) {
     if (std::ranges::count(given, name.text) == 0 && !expression::find_constant(name.text))

@@ -5,11 +5,11 @@
 #include <cstring>
 #include <optional>
 
+#include "cli/results.hpp"
 #include "cli/values.hpp"
 #include "core/dtypes.hpp"
 #include "core/numbers.hpp"
 #include "core/shapes.hpp"
-#include "io/formats.hpp"
 #include "numkiln/io.hpp"
 
 namespace numkiln::cli {
@@ -111,7 +111,7 @@ class Reader {
 
  private:
   void add_output(const Array& array, const std::string& path) {
-    if (!path.empty()) io::require_writable_format(path);
+    if (!path.empty()) check_output_name(path);
     for (const KernelOutput& other : read_.outputs) {
       if (!path.empty() && other.path == path) throw WrongCall(concat("two outputs go to ", path));
     }

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <filesystem>
 #include <iostream>
 
@@ -23,11 +22,13 @@ struct Inputs {
   std::optional<Array> query_batch;
 };
 
-void check_outputs(const KnnFlags& flags) {
+void check_flags(const KnnFlags& flags) {
+  if (!flags.box.empty() && neighbors::parse_metric("knn", flags.metric) == Metric::kCosine)
+    throw WrongCall("the cosine metric takes no --box");
   std::vector<std::filesystem::path> seen;
   for (const auto& name : {flags.result.output, flags.distances, flags.offsets}) {
     if (!name) continue;
-    io::require_writable_format(*name);
+    check_output_name(*name);
     const std::filesystem::path path = weakly_canonical(std::filesystem::absolute(*name));
     if (std::ranges::find(seen, path) != seen.end()) {
       throw WrongCall(concat("two results cannot both go to ", *name));
@@ -39,22 +40,11 @@ void check_outputs(const KnnFlags& flags) {
   }
 }
 
-/// A table gives them as a column of reals.
 std::optional<Array> read_cloud_numbers(const std::optional<std::string>& name) {
   if (!name) return std::nullopt;
-  Array numbers = read(*name);
+  Array numbers = read_whole_numbers(*name);
   if (numbers.rank() != 2 || numbers.shape()[1] != 1) return numbers;
-  const Shape shape{numbers.size()};
-  if (numbers.dtype() != DType::kFloat64) return detail::ArrayAccess::view(numbers, shape, {1}, 0);
-  Array integers = Array::empty(DType::kInt64, shape);
-  for (std::int64_t row = 0; row < shape[0]; ++row) {
-    const double number = numbers.data<double>()[row];
-    if (!(std::abs(number) < 0x1p53) || number != std::trunc(number)) {
-      throw FileError(concat(*name, " must hold whole cloud numbers, but holds ", number));
-    }
-    integers.mutable_data<std::int64_t>()[row] = static_cast<std::int64_t>(number);
-  }
-  return integers;
+  return detail::ArrayAccess::view(numbers, {numbers.size()}, {1}, 0);
 }
 
 KnnOptions options_of(const KnnFlags& flags, const Inputs& in, const Execution& execution) {
@@ -131,7 +121,7 @@ void find_across_ranks(const KnnFlags& flags, const mpi::Communicator& world) {
 }  // namespace
 
 void find_neighbors(const KnnFlags& flags) {
-  check_outputs(flags);
+  check_flags(flags);
   if (flags.result.mpi)
     return run_on_ranks([&](const mpi::Communicator& world) { find_across_ranks(flags, world); });
   const ReadOptions columns{flags.fields};

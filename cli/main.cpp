@@ -33,7 +33,7 @@ void add_solve(CLI::App& app, SolveFlags& flags) {
                   "positive: a is positive definite, by its lower triangle")
       ->check(CLI::IsMember({"general", "positive"}));
   command.add_flag("--vector", flags.vector, "b is a batch of vectors (..., n)");
-  command.add_option("--orders", flags.orders, "The order of each padded system, as .npy");
+  command.add_option("--orders", flags.orders, "A file with the order of each padded system");
   add_result_flags(command, flags.result, "the result")->needs("--output");
   command.callback([&] { solve_files(flags); });
 }

@@ -7,6 +7,7 @@
 #include "cli/print_array.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
+#include "cli/values.hpp"
 #include "core/text.hpp"
 #include "io/formats.hpp"
 #include "numkiln/error.hpp"
@@ -14,8 +15,14 @@
 
 namespace numkiln::cli {
 
+void check_output_name(const std::string& name) try {
+  io::require_writable_format(name);
+} catch (const FileError& error) {
+  throw WrongCall(error.what());
+}
+
 void check_result_flags(const ResultFlags& flags) {
-  if (flags.output) io::require_writable_format(*flags.output);
+  if (flags.output) check_output_name(*flags.output);
 }
 
 double compute_with_progress(const ResultFlags& flags,

@@ -19,7 +19,10 @@ struct ResultFlags {
   bool mpi = false;
 };
 
-/// Refuses an output of an unknown format, before any work is done.
+/// Throws WrongCall unless the name is that of a format that can be written.
+void check_output_name(const std::string& name);
+
+/// Before any work is done.
 void check_result_flags(const ResultFlags& flags);
 
 /// Runs `compute` with a progress bar, and returns the seconds that it took.

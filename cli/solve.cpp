@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/values.hpp"
 #include "numkiln/numkiln.hpp"
 
 namespace numkiln::cli {
@@ -9,7 +10,7 @@ void solve_files(const SolveFlags& flags) {
   const Array b = read(flags.b);
   SolveOptions options{flags.assume == "positive" ? Assume::kPositive : Assume::kGeneral,
                        flags.vector};
-  if (flags.orders) options.orders = read(*flags.orders);
+  if (flags.orders) options.orders = read_whole_numbers(*flags.orders);
   deliver(flags.result, [&](const Execution& execution) {
     options.execution = execution;
     return solve(a, b, options);

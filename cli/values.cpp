@@ -1,6 +1,7 @@
 #include "cli/values.hpp"
 
 #include <charconv>
+#include <cmath>
 
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
@@ -48,6 +49,21 @@ Array read_value(const std::string& word) {
     throw FileError(concat("'", word, "' is neither a file nor a decimal number within float64"));
   }
   return read(word);
+}
+
+Array read_whole_numbers(const std::string& name) {
+  Array numbers = read(name);
+  if (numbers.dtype() != DType::kFloat64 || numbers.rank() != 2 || numbers.shape()[1] != 1)
+    return numbers;
+  Array integers = Array::empty(DType::kInt64, {numbers.size()});
+  for (std::int64_t row = 0; row < numbers.size(); ++row) {
+    const double number = numbers.data<double>()[row];
+    if (!(std::abs(number) < 0x1p53) || number != std::trunc(number)) {
+      throw FileError(concat(name, " must hold whole numbers, but holds ", number));
+    }
+    integers.mutable_data<std::int64_t>()[row] = static_cast<std::int64_t>(number);
+  }
+  return integers;
 }
 
 std::optional<DType> parse_dtype(std::string_view text) {

@@ -23,6 +23,9 @@ std::optional<Number> parse_number(std::string_view text);
 /// The array in a file, for a word that is no number.
 Array read_value(const std::string& word);
 
+/// The array in a file. A column of reals, as a table gives, becomes a vector of integers.
+Array read_whole_numbers(const std::string& name);
+
 /// NumPy's name, such as float32.
 std::optional<DType> parse_dtype(std::string_view text);
 

@@ -61,6 +61,16 @@ def test_padded_systems_take_their_orders_from_a_file(numkiln, assume):
     assert_allclose(np.loadtxt(io.StringIO(result.stdout)), [[1, 2], [1, 0]])
 
 
+def test_orders_may_be_a_column_of_text(numkiln):
+    np.save("a.npy", [M, [[4, np.nan], [np.nan, np.nan]]])
+    np.savetxt("orders.txt", [2, 1])
+    result = numkiln("solve", "a.npy", "b.npy", "--orders", "orders.txt")
+    assert_allclose(np.loadtxt(io.StringIO(result.stdout)), [[1, 2], [1, 0]])
+    np.savetxt("orders.txt", [2, 1.5])
+    result = numkiln("solve", "a.npy", "b.npy", "--orders", "orders.txt", status=1)
+    assert "whole numbers, but holds 1.5" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("orders", "message"),
     [([2, 3], "between 0 and 2, but system 1"), ([1.5], "must be integers"), (None, "orders.npy")],
@@ -97,7 +107,7 @@ def test_bad_data_exits_with_1_and_writes_nothing(numkiln, tmp_path, a, flags, m
 def test_an_output_that_cannot_be_written_is_a_failure(numkiln):
     solve = ("solve", "a.npy", "b.npy")
     assert "No such file" in numkiln(*solve, "-o", "none/x.npy", status=1).stderr
-    assert "must end in .npy" in numkiln(*solve, "-o", "x.doc", status=1).stderr
+    assert "must end in .npy" in numkiln(*solve, "-o", "x.doc", status=2).stderr
     with open("/dev/full", "w") as full:
         assert "standard output" in numkiln(*solve, stdout=full, status=1).stderr
 
@@ -112,6 +122,12 @@ def test_an_output_that_cannot_be_written_is_a_failure(numkiln):
         "solve a.npy b.npy --json",
         "solve a.npy b.npy --assume symmetric",
         "solve a.npy b.npy --orders",
+        "eval x x=a.npy x=b.npy",
+        "eval x x=a.npy -o x",
+        "knn a.npy --metric cosine --box 1",
+        "knn a.npy --distances d.las",
+        "spamm a.npy --keep 1 -o c.doc",
+        "demo sar --picture image.jpg",
         "demo solve --order 0",
         "demo solve --batch many",
     ],
