@@ -82,8 +82,18 @@ nb::object implicit_numpy_of(const Array& array, nb::handle dtype, nb::handle co
   return numpy.attr("array")(to_numpy(array), dtype, "copy"_a = copy);
 }
 
+/// Python's defaults, truth and identity, would pass for answers about the elements.
+bool refuse_test(const Array& /*array*/, const nb::args& /*other*/) {
+  throw DTypeError("a numkiln.Array has no truth value and no ==; test its .numpy()");
+}
+
 void bind_device(nb::module_& module) {
-  nb::class_<Device>(module, "Device", "A device that is present. Its text names it in `device=`.")
+  nb::class_<Device>(module, "Device",
+                     "A device, such as Device(\"cuda:0\"). Its text names it in `device=`.")
+      .def(
+          "__init__",
+          [](Device* device, std::string_view text) { new (device) Device(Device::parse(text)); },
+          nb::arg())
       .def_prop_ro(
           "name", [](Device device) { return name_of(device); }, "The maker's name for it.")
       .def("__str__", [](Device device) { return to_string(device); })
@@ -92,11 +102,9 @@ void bind_device(nb::module_& module) {
           "__eq__", [](Device left, Device right) { return left == right; }, nb::is_operator())
       .def("__hash__", [](Device device) { return nb::hash(nb::cast(to_string(device))); })
       .def("__reduce__", [](Device device) {
-        return nb::make_tuple(nb::module_::import_("numkiln._arrays").attr("parse_device"),
-                              nb::make_tuple(to_string(device)));
+        return nb::make_tuple(nb::type<Device>(), nb::make_tuple(to_string(device)));
       });
   module.def("devices", devices);
-  module.def("parse_device", Device::parse);
 }
 
 }  // namespace
@@ -115,6 +123,8 @@ void bind_array_type(nb::module_& module) {
       .def("__array__", implicit_numpy_of, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack__", dlpack_of, nb::kw_only(), "stream"_a = nb::none(), "options"_a)
       .def("__dlpack_device__", dlpack_device_of)
+      .def("__bool__", refuse_test)
+      .def("__eq__", refuse_test)
       .def("__repr__", [](const Array& array) {
         return concat("<numkiln.Array ", array.shape(), " of ", array.dtype(), " on ",
                       array.device(), ">");

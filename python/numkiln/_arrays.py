@@ -11,11 +11,6 @@ def devices() -> list[Device]:
     return _core.devices()
 
 
-def parse_device(text: str) -> Device:
-    """Restores a pickled Device."""
-    return _core.parse_device(text)
-
-
 def asarray(x: AnyArray, *, device: Device | str | None = None) -> Array:
     """A numkiln.Array of `x`: a view if it is on `device` already, else a copy there."""
     return _core.asarray(x, device, library_of(x).is_writable(x))

@@ -22,7 +22,7 @@ def read(path: str | os.PathLike[str], *, fields: Sequence[str | int] | None = N
     `fields` lists the columns to read from a file of points or text, by name or, in a table, by
     position from 0. The default is x, y and z, or every column of a table without them.
     """
-    return _core.read(path, [] if fields is None else _spell(fields))
+    return _core.read(checked_path("read", path), [] if fields is None else _spell(fields))
 
 
 def write(path: str | os.PathLike[str], array: AnyArray) -> None:
@@ -37,11 +37,20 @@ def write(path: str | os.PathLike[str], array: AnyArray) -> None:
 
     A value that the format cannot hold exactly is an error. The file appears whole or not at all.
     """
+    path = checked_path("write", path)
     triplets = array.to_triplets() if isinstance(array, TileMatrix) else as_triplets(array)
     if triplets is None:
         _core.write(path, array)
     else:
         _core.write_triplets(path, triplets)
+
+
+def checked_path(function: str, path: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise ArgumentError(
+            f"{function}: the first argument must be a path, but has type {type(path).__name__}"
+        )
+    return path
 
 
 def _spell(fields: object) -> list[str]:

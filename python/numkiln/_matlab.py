@@ -166,7 +166,7 @@ def find_variable(content: bytes, name: bytes) -> Matrix | None:
     named = (matrix for matrix in variables if matrix and matrix.name == name)
     first, second = next(named, None), None
     # Damage behind it is no reason to refuse it.
-    with suppress(ValueError, zlib.error):
+    with suppress(ValueError, OverflowError, zlib.error):
         second = next(named, None)
     if second:
         raise ValueError(f"two variables are named {name.decode()}")

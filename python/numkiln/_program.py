@@ -11,6 +11,7 @@ import numpy as np
 from . import _core
 from ._core import Device
 from ._errors import ArgumentError
+from ._files import checked_path
 from ._types import AnyArray
 
 _SIZE_LIMIT = 2**63
@@ -107,7 +108,7 @@ class Program:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the binary with a checksum and the kernels' parameters, whole or not at all."""
-        self._program.save(path)
+        self._program.save(checked_path("save", path))
 
     def run(
         self,

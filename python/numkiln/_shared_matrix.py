@@ -14,7 +14,7 @@ from ._triplets import as_triplets
 from ._types import DeviceChoice, Progress
 
 
-class TileMatrix:
+class TileMatrix(_tile_matrix.Untestable):
     """A `numkiln.TileMatrix` of which each rank holds a run of the rows.
 
     It has `+`, `-`, and `*` by a number. One rank may ask for `shape`, `dtype`, `device`, `rows`

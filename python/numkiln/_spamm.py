@@ -4,6 +4,7 @@ A matrix is a dense array or a TileMatrix. Triplets and sparse matrices of SciPy
 TileMatrix. A result is dense if any input is.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from . import _core
@@ -11,7 +12,8 @@ from ._tile_matrix import as_operand, unwrap, wrap
 from ._types import AnyArray, AnyMatrix, DeviceChoice, Progress
 
 
-class SpammReport(NamedTuple):
+@dataclass(frozen=True)
+class SpammReport:
     error_bound: float
     """The Frobenius norm of what was skipped is at most this. Rounding comes on top."""
     threshold: float
@@ -27,7 +29,8 @@ class SpammResult(NamedTuple):
     report: SpammReport
 
 
-class InverseSqrtReport(NamedTuple):
+@dataclass(frozen=True)
+class InverseSqrtReport:
     iterations: int
     residual: float
     """The Frobenius norm of z s z - 1."""
@@ -40,7 +43,8 @@ class InverseSqrtResult(NamedTuple):
     report: InverseSqrtReport
 
 
-class DensityReport(NamedTuple):
+@dataclass(frozen=True)
+class DensityReport:
     iterations: int
     """Of the purification."""
     trace: float

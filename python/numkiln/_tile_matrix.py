@@ -15,7 +15,22 @@ from ._types import AnyArray, DeviceChoice, Progress
 _LIKE_NUMPY = np.empty(1, np.int32)
 
 
-class TileMatrix:
+class Untestable:
+    """Python's defaults, truth and identity, would pass for answers about the elements."""
+
+    __slots__ = ()
+    __hash__ = object.__hash__
+
+    def __bool__(self) -> NoReturn:
+        raise DTypeError(
+            "a TileMatrix has no truth value and no ==; test a norm, as (a - b).norm()"
+        )
+
+    def __eq__(self, other: object) -> NoReturn:
+        self.__bool__()
+
+
+class TileMatrix(Untestable):
     """A real, finite matrix that stores only some of its 32 x 32 tiles, with their norms.
 
     It owns its data, never changes, and stays on its device. It has `+`, `-`, and `*` by a number;

@@ -62,6 +62,7 @@ std::optional<SavedProgram> decode(std::string_view bytes) {
 
   SavedProgram program;
   for (std::string_view line = take(bytes, '\n'); !line.empty(); line = take(bytes, '\n')) {
+    if (line.find('\t') == std::string_view::npos) continue;
     const std::string_view key = take(line, '\t');
     if (key == "platform") program.platform = line;
     if (key == "device") program.device = line;

@@ -1,6 +1,8 @@
 #include <cmath>
 #include <thread>
 
+#include "core/checksum.hpp"
+#include "core/text.hpp"
 #include "program/saved_program.hpp"
 #include "support/arrays.hpp"
 #include "support/files.hpp"
@@ -228,6 +230,15 @@ TEST(SavedPrograms, TheFirstFormatStaysAsItIs) {
   EXPECT_EQ(saved.binary, "binary\n\n");
   EXPECT_EQ(saved.parameters.at("f").at(0).kind, opencl::Parameter::Kind::kConstArray);
   EXPECT_EQ(program::encode(saved), file);
+}
+
+TEST(SavedPrograms, IgnoreLinesOfOtherWords) {
+  const std::string rest = "note\nnote this\nplatform\tP\nnote\tthat\n\nbinary";
+  const program::SavedProgram saved =
+      program::decode(concat("numkiln program 1 ", checksum(rest), "\n", rest))
+          .value_or(program::SavedProgram{});
+  EXPECT_EQ(saved.platform, "P");
+  EXPECT_EQ(saved.binary, "binary");
 }
 
 TEST(Compare, EveryElementCountsAndANanFails) {

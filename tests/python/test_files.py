@@ -46,6 +46,13 @@ def test_a_pickle_is_refused(path):
         nk.read(path)
 
 
+def test_what_is_no_path_is_refused(path):
+    with pytest.raises(nk.ArgumentError, match="write: the first argument must be a path"):
+        nk.write(np.ones(2), path)
+    with pytest.raises(nk.ArgumentError, match="read: the first argument must be a path"):
+        nk.read(3)
+
+
 def test_a_missing_file_is_named_whatever_its_encoding(tmp_path):
     with pytest.raises(OSError, match=r"caf\\xe9.npy: No such file"):
         nk.read(tmp_path / "caf\udce9.npy")

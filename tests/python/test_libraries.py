@@ -95,6 +95,22 @@ def test_a_numkiln_array_describes_itself(device):
     assert repr(array) == f"<numkiln.Array (2, 2) of float32 on {device}>"
 
 
+def test_a_pickled_device_names_only_what_is_public():
+    assert pickle.dumps(nk.Device("cpu"), 0).startswith(b"cnumkiln\nDevice\n")
+    assert nk.Device("cpu") == nk.devices()[0]
+    with pytest.raises(nk.Error, match="gpu"):
+        nk.Device("gpu")
+
+
+@pytest.mark.parametrize("make", [nk.asarray, nk.TileMatrix])
+def test_truth_and_equality_are_refused_rather_than_wrong(make):
+    zeros = make(np.zeros((1, 1)))
+    for test in (bool, lambda x: x == 0, lambda x: x != x, lambda x: x == None):  # noqa: E711
+        with pytest.raises(nk.DTypeError, match="no truth value"):
+            test(zeros)
+    assert {zeros: 1}[zeros] == 1
+
+
 def test_asarray_on_the_cpu_is_a_view_that_is_as_writable_as_its_source():
     source = np.zeros(2, "f")
     view = nk.asarray(source)

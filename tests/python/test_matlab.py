@@ -120,6 +120,13 @@ def test_a_file_that_is_cut_short_is_refused(write, pack):
         assert_bad_file("cut short", write(variable[:length]))
 
 
+def test_damage_behind_the_data_is_ignored(write):
+    extents = element(7, struct.pack(">ff", np.inf, 1))
+    endless = element(14, element(6, struct.pack(">II", DOUBLES, 0)) + extents + element(1, b"x"))
+    for damage in (endless, data()[:20], compressed(data())[:8] + bytes(999)):
+        assert_holds_data(write(data(), damage))
+
+
 def test_a_file_that_ends_in_or_with_its_header_is_refused(write):
     for length in range(len(HEADER) + 1):
         assert_bad_file("", write(header=HEADER[:length]))

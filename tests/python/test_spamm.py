@@ -44,10 +44,10 @@ def test_published_counts_errors_and_bounds(molecules, device, name, products):
     for threshold, kept, error, bound in PUBLISHED[name]:
         c, report = nk.spamm(p, p, threshold=threshold, device=device)
         packed, packed_report = nk.spamm(tiles, tiles, threshold=threshold)
-        for product, (found_bound, *rest) in (c, report), (packed.to_dense(), packed_report):
-            assert rest == [threshold, kept, products]
+        for product, found in (c, report), (packed.to_dense(), packed_report):
+            assert (found.threshold, found.kept, found.products) == (threshold, kept, products)
             assert norm(product - p @ p) <= error * LAST_DIGIT
-            assert found_bound <= bound * LAST_DIGIT
+            assert found.error_bound <= bound * LAST_DIGIT
         allowed = nk.spamm(p, p, tolerance=bound * LAST_DIGIT, dry_run=True, device=device)
         assert allowed.c is None
         assert allowed.report.kept <= kept
@@ -245,6 +245,17 @@ def test_auto_and_progress():
         work(device="auto", progress=shares.append)
         with pytest.raises(nk.CancelledError):
             work(progress=lambda share: False)
+
+
+def test_reports_cannot_be_unpacked_and_so_may_grow():
+    s = np.diag([1.0, 4.0])
+    for _, report in (
+        nk.spamm(s, s, keep=1),
+        nk.inverse_sqrt(s, tolerance=1e-6),
+        nk.density_matrix(s, occupied=1, tolerance=1e-6),
+    ):
+        with pytest.raises(TypeError, match="not iterable"):
+            iter(report)
 
 
 def test_mistakes_are_named():
