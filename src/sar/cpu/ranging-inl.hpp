@@ -110,11 +110,15 @@ class SeriesRanger {
       store_narrowed(hn::Sub(place, cell), offsets_ + at);
       store_narrowed(hn::Sub(cell, all(double{kMiddle})), windows_ + at);
     }
+    // In a loop of its own, so that the chains of several pulses overlap.
+    for (int pulse = 0; pulse < kBatch; ++pulse) {
+      places_[pulse] = add_leg(sights_[0], pulse, all(offsets_[pulse]));
+      if (legs_ == 2) places_[pulse] = add_leg(sights_[1], pulse, places_[pulse]);
+    }
   }
 
   [[nodiscard]] HWY_INLINE Hits hits(int pulse) const {
-    Vector place = add_leg(sights_[0], pulse, all(offsets_[pulse]));
-    if (legs_ == 2) place = add_leg(sights_[1], pulse, place);
+    const Vector place = places_[pulse];
     const Vector rounded = hn::Add(place, all(kRounder + kMiddle));
     const Vector t = hn::Sub(place, hn::Sub(rounded, all(kRounder + kMiddle)));
     return {windows_[pulse],
@@ -152,6 +156,7 @@ class SeriesRanger {
     return hn::MulAdd(w, hn::MulAdd(series, s, all(1.0F)), place);
   }
 
+  Vector places_[kBatch];
   Sights sights_[2];
   float offsets_[kBatch];
   std::int32_t windows_[kBatch];
