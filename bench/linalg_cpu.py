@@ -13,6 +13,7 @@ import numpy as np
 
 from numkiln import _core
 
+from .blas import SYSTEM, blas_kernels
 from .linalg_cases import CHARTED_ORDERS, TYPES, Case, NativeArrays, listed
 from .linalg_operations import OTHERS, SOLVE, Operation
 from .linalg_tables import Comparison, comparison_table, ratio_table, speed_chart
@@ -87,7 +88,10 @@ def describe(machine: Machine) -> str:
 
 
 def heading(machine: Machine, limits: Limits) -> str:
-    return f"{describe(machine)}, one thread: {limits}. NumPy {np.__version__}."
+    # Only other processes may have loaded it so far.
+    machine.function("peer_openblas", "run", ctypes.c_bool)
+    kernels = blas_kernels(SYSTEM, "NumPy")
+    return f"{describe(machine)}, one thread: {limits}. NumPy {np.__version__}.{kernels}"
 
 
 def measure(machine: Machine) -> Section:

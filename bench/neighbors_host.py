@@ -12,6 +12,7 @@ import numpy as np
 import numkiln as nk
 from numkiln import _core
 
+from .blas import blas_kernels
 from .machine import Machine, limited_to, optional_module
 from .neighbor_cases import MILLION, SHAPES, Case, lidar, sweep, uniform
 from .neighbors_gpu import by_products
@@ -95,6 +96,7 @@ def rows_and_mean(timings: dict[str, dict[str, float]], peers: list[str]) -> lis
 
 
 def report(heading: str, timings: dict[str, dict[str, float]], peers: list[str]) -> Section:
+    heading += blas_kernels("FAISS")
     if missing := [who for who in peers if not any(who in times for times in timings.values())]:
         heading += f" Missing: {', '.join(missing)}."
     header = ["Queries in points x dimension", "numkiln, ms", *peers, "Ratio"]

@@ -8,12 +8,17 @@ import numpy as np
 import numkiln as nk
 from numkiln import _core
 
+from .blas import blas_kernels
 from .decay_cases import BANDED, LATTICE, envelope, require_within, sweep_table
 from .machine import Limits, Machine, limited_to
 from .report import Section, format_time, table
 from .timing import Work, medians_in_turn
 
 PRODUCT_FLOPS = 2 * 32**3
+
+
+def describe_peer() -> str:
+    return f"NumPy {np.__version__}.{blas_kernels('NumPy')}"
 
 
 def checked_rivals(kind: str, order: int, keep: float, dtype: str) -> tuple[list[Work], int]:
@@ -57,7 +62,7 @@ def measure(machine: Machine) -> Section:
     header = ["Products kept", "Type", "numkiln, ms", "OpenBLAS, ms", "Ratio", "Of limit"]
     body = table([*header, f"{threads} threads, ms", "Their ratio"], rows)
     title = f"{machine.cpu.name}, {_core.instruction_set()}. One core: {limits}."
-    return {"text": f"{title} NumPy {np.__version__}.\n\n{body}", "chart": None}
+    return {"text": f"{title} {describe_peer()}\n\n{body}", "chart": None}
 
 
 def measure_sweep(machine: Machine) -> Section:
@@ -68,4 +73,4 @@ def measure_sweep(machine: Machine) -> Section:
     with limited_to(1):
         body = sweep_table(("float32", "float64"), (33, 100, 255, 256, 257, 500, 1025, 2047), times)
     title = f"One core of {machine.cpu.name}, with {_core.instruction_set()}."
-    return {"text": f"{title} NumPy {np.__version__}.\n\n{body}", "chart": None}
+    return {"text": f"{title} {describe_peer()}\n\n{body}", "chart": None}
