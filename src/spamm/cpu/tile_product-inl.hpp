@@ -91,15 +91,20 @@ HWY_INLINE void multiply_patch(const T* HWY_RESTRICT a, Int64 a_stride, const T*
   }
 }
 
+/// Those of a. With few tiles of b to meet, waiting for them would take a tenth of the time.
+template <class T>
+HWY_INLINE void prefetch_rows(const TileProducts<T>& work, int first, int end) {
+  for (int row = first; row < end; ++row) {
+    for (int at = 0; at < kTile; at += kCacheLine / sizeof(T))
+      __builtin_prefetch(work.a + row * work.a_stride + at);
+  }
+}
+
 /// `Whole` tells the compiler the depth and the widths.
 template <int Rows, bool Whole, class T>
 HWY_NOINLINE void multiply_rows(const TileProducts<T>& work, int top) {
   constexpr int kWidth = Registers<T>::kVectors * Registers<T>::kLanes;
-  // With few tiles of b to meet, waiting for the next rows would take a tenth of the time.
-  for (int row = top + Rows; Whole && row < std::min(top + 2 * Rows, kTile); ++row) {
-    for (int at = 0; at < kTile; at += kCacheLine / sizeof(T))
-      __builtin_prefetch(work.a + row * work.a_stride + at);
-  }
+  if constexpr (Whole) prefetch_rows(work, top + Rows, std::min(top + 2 * Rows, kTile));
   // Spread out, the prefetches do not wait for each other.
   const int share = (Rows + count_tiles(work.columns) - 1) / count_tiles(work.columns);
   int prefetched = top;
