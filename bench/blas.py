@@ -1,7 +1,7 @@
 """Which kernels the peers' OpenBLAS runs.
 
-An old one does not know a new processor, and OPENBLAS_CORETYPE overrides any. Either can halve a
-peer's speed, so a table names the kernels, and says if they are too narrow.
+It falls back to narrow ones on a processor that it does not know, or if OPENBLAS_CORETYPE names
+them. That can halve a peer's speed, so a table names the kernels, and says if they are too narrow.
 """
 
 from typing import Any

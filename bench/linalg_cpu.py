@@ -88,8 +88,6 @@ def describe(machine: Machine) -> str:
 
 
 def heading(machine: Machine, limits: Limits) -> str:
-    # Only other processes may have loaded it so far.
-    machine.function("peer_openblas", "run", ctypes.c_bool)
     kernels = blas_kernels(SYSTEM, "NumPy")
     return f"{describe(machine)}, one thread: {limits}. NumPy {np.__version__}.{kernels}"
 
@@ -130,6 +128,8 @@ def measure_others(machine: Machine) -> Section:
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
         by_type = list(pool.map(functools.partial(compare_others, machine.modules), TYPES))
     cells = ratio_table([row for _, rows in by_type for row in rows])
+    # The heading names this peer's kernels, and only the other processes have loaded it.
+    machine.function("peer_openblas", "run", ctypes.c_bool)
     return {"text": f"{heading(machine, by_type[0][0])}\n\n{cells}", "chart": None}
 
 
