@@ -1,8 +1,11 @@
 #include "sar/imager.hpp"
 
+#include <atomic>
+
 #include "core/dtypes.hpp"
 #include "core/views.hpp"
 #include "numkiln/signal.hpp"
+#include "runtime/cpu/thread_pool.hpp"
 #include "sar/backends.hpp"
 #include "sar/polynomials.hpp"
 #include "sar/windows.hpp"
@@ -55,10 +58,12 @@ Imager::Imager(const Inputs& inputs, const Aperture& aperture, const Plan& plan,
   const Resolution& resolution = plan.resolution;
   magnitudes_ = worker.allocate(DType::kFloat64, {inputs.pulses()});
   level_ = worker.allocate(DType::kFloat64, {1});
-  spectra_ = worker.allocate(DType::kComplex64,
-                             {plan.pulses_in_turn, resolution.planes(), resolution.samples});
-  planes_ = worker.allocate(DType::kComplex64,
-                            {plan.pulses_in_turn, resolution.planes(), resolution.length});
+  const auto allocate_rows = [&](std::int64_t length) {
+    return worker.allocate(DType::kComplex64,
+                           {plan.turns_at_once * plan.pulses_in_turn, resolution.planes(), length});
+  };
+  spectra_ = allocate_rows(resolution.samples);
+  planes_ = allocate_rows(resolution.length);
   const auto [bytes, margin] = errand.run([&](auto& context) { return table_size(context, plan); });
   table_bytes_ = bytes;
   const std::int64_t end = margin + plan.pulses_in_block * bytes;
@@ -147,27 +152,44 @@ Compression Imager::compression_of(const Block& block, std::int64_t begin, std::
           .weights = plane_from(block.weights, begin),
           .magnitudes = magnitudes_.mutable_data<double>() + block.first + begin,
           .level = level_.mutable_data<double>(),
-          .spectra = static_cast<float*>(spectra_.mutable_data()),
-          .planes = static_cast<const float*>(planes_.data()),
+          .spectra = nullptr,
+          .planes = nullptr,
           .tables = tables_.mutable_data<std::uint8_t>() + begin * table_bytes_};
 }
 
 void Imager::compress(const Block& block) const {
   const std::int64_t count = block.samples.shape()[0];
-  const DType dtype = block.samples.dtype();
   errand_.run([&](auto& context) {
     context.zero(level_);
-    measure(context, dtype, compression_of(block, 0, count));
-    for (std::int64_t begin = 0; begin < count; begin += plan_.pulses_in_turn) {
-      const Compression work =
-          compression_of(block, begin, std::min(begin + plan_.pulses_in_turn, count));
-      spread(context, dtype, work);
-      ifft(slice(spectra_, 0, 0, work.count), {.n = plan_.resolution.length,
-                                               .norm = FftNorm::kForward,
-                                               .out = slice(planes_, 0, 0, work.count),
-                                               .execution = {.stream = context.stream()}});
-      assemble(context, plan_, work);
-    }
+    measure(context, block.samples.dtype(), compression_of(block, 0, count));
+  });
+  const std::int64_t step = plan_.pulses_in_turn;
+  std::atomic<std::int64_t> next{0};
+  const auto take_turns = [&](std::int64_t slot) {
+    for (std::int64_t begin = next.fetch_add(step); begin < count; begin = next.fetch_add(step))
+      compress_turn(block, begin, std::min(begin + step, count), slot);
+  };
+  if (plan_.turns_at_once == 1) return take_turns(0);
+  cpu::run_tasks(plan_.turns_at_once, [&](std::int64_t slot) {
+    cpu::with_default_arithmetic([&] { cpu::run_unaided([&] { take_turns(slot); }); });
+  });
+}
+
+void Imager::compress_turn(const Block& block, std::int64_t begin, std::int64_t end,
+                           std::int64_t slot) const {
+  const std::int64_t first = slot * plan_.pulses_in_turn;
+  const Array spectra = slice(spectra_, 0, first, first + end - begin);
+  const Array planes = slice(planes_, 0, first, first + end - begin);
+  Compression work = compression_of(block, begin, end);
+  work.spectra = static_cast<float*>(spectra.mutable_data());
+  work.planes = static_cast<const float*>(planes.data());
+  errand_.run([&](auto& context) {
+    spread(context, block.samples.dtype(), work);
+    ifft(spectra, {.n = plan_.resolution.length,
+                   .norm = FftNorm::kForward,
+                   .out = planes,
+                   .execution = {.stream = context.stream()}});
+    assemble(context, plan_, work);
   });
 }
 

@@ -29,11 +29,13 @@ class Imager {
   };
 
   [[nodiscard]] Block bring_block(const runtime::Errand& errand, std::int64_t first) const;
-  /// For the block's pulses from `begin` up to `end`.
+  /// For the block's pulses from `begin` up to `end`, without scratch.
   [[nodiscard]] Compression compression_of(const Block& block, std::int64_t begin,
                                            std::int64_t end) const;
   void project_block(const Block& block, const Scene& scene, const Array& sums) const;
   void compress(const Block& block) const;
+  void compress_turn(const Block& block, std::int64_t begin, std::int64_t end,
+                     std::int64_t slot) const;
   void check_samples(std::int64_t first, std::int64_t end) const;
 
   const Inputs& inputs_;
@@ -46,6 +48,7 @@ class Imager {
   Array weights_;
   Array magnitudes_;
   Array level_;
+  /// Both have a slot for each of the turns that run at once.
   Array spectra_;
   Array planes_;
   Array tables_;

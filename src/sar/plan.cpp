@@ -148,16 +148,19 @@ struct Capacity {
   int roundings;
 };
 
+std::int64_t plane_bytes_of_pulse(const Resolution& resolution) {
+  return resolution.planes() * resolution.length * size_of(DType::kComplex64);
+}
+
 void choose_blocks(const Problem& problem, const Capacity& most, Plan& plan) {
   const Resolution& resolution = plan.resolution;
   const std::int64_t fitting = std::clamp<std::int64_t>(
       most.cells / std::max(resolution.cells, resolution.samples), 1, most.pulses);
   const std::int64_t blocks = ceil_div(problem.demands.pulses, fitting);
   plan.pulses_in_block = ceil_div(problem.demands.pulses, blocks);
-  const std::int64_t pulse_bytes =
-      resolution.planes() * resolution.length * size_of(DType::kComplex64);
-  plan.pulses_in_turn =
-      std::clamp<std::int64_t>(most.plane_bytes / pulse_bytes, 1, plan.pulses_in_block);
+  plan.pulses_in_turn = std::clamp<std::int64_t>(
+      most.plane_bytes / plane_bytes_of_pulse(resolution), 1, plan.pulses_in_block);
+  plan.turns_at_once = 1;
   plan.needs_double_sums = static_cast<double>(blocks * most.roundings) * kFloatError >
                            kSummingShare * tolerance_of(problem);
 }
@@ -193,7 +196,7 @@ bool suits_radians(const Problem& problem, const Plan& plan) {
 
 }  // namespace
 
-Plan plan_for_cpu(const Problem& problem, int lanes) {
+Plan plan_for_cpu(const Problem& problem, int lanes, int threads) {
   check_feasible(problem);
   Plan best = plan_with(problem, kMostDegree);
   for (int degree = kMostDegree - 1; degree >= 1; --degree) {
@@ -202,8 +205,15 @@ Plan plan_for_cpu(const Problem& problem, int lanes) {
     const Plan plan = plan_with(problem, degree);
     if (cost_on_cpu(problem, plan, lanes) < cost_on_cpu(problem, best, lanes)) best = plan;
   }
-  choose_blocks(problem, {.pulses = 256, .cells = kMiB, .plane_bytes = 4 * kMiB, .roundings = 1},
+  // A turn stays in one core's cache. Its size sets the bits, so the threads have no say in it.
+  choose_blocks(problem, {.pulses = 256, .cells = kMiB, .plane_bytes = 512 * kKiB, .roundings = 1},
                 best);
+  // The threads share the work on a larger pulse, and so its scratch.
+  constexpr std::int64_t kMostBytesOfThread = 4 * kMiB;
+  if (plane_bytes_of_pulse(best.resolution) <= kMostBytesOfThread) {
+    best.turns_at_once =
+        std::min<std::int64_t>(threads, ceil_div(best.pulses_in_block, best.pulses_in_turn));
+  }
   return best;
 }
 

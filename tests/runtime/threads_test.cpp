@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <thread>
 
 #include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cpu/thread_pool.hpp"
@@ -40,6 +41,21 @@ TEST_F(Threads, AnExceptionReachesTheCaller) {
     if (index == 37) throw ArgumentError("task 37");
   };
   EXPECT_THAT([&] { cpu::run_tasks(100, task); }, fails_with<ArgumentError>("task 37"));
+}
+
+TEST_F(Threads, UnaidedWorkStaysOnItsThreadAndLeavesOthersTheirCount) {
+  const auto work = [caller = gettid()] {
+    cpu::run_unaided([] {});
+    EXPECT_EQ(cpu::thread_count(), 1);
+    cpu::run_tasks(20, [&](std::int64_t) {
+      usleep(200);
+      EXPECT_EQ(gettid(), caller);
+    });
+    std::thread([] { EXPECT_EQ(cpu::thread_count(), 4); }).join();
+    throw ArgumentError("at the end");
+  };
+  EXPECT_THAT([&] { cpu::run_unaided(work); }, fails_with<ArgumentError>("at the end"));
+  EXPECT_EQ(cpu::thread_count(), 4);
 }
 
 TEST_F(Threads, CallsMayNestDeeperThanThePoolHasRoomFor) {

@@ -147,12 +147,15 @@ TEST_P(SarCall, LeavesTheImageAloneWhenCancelled) {
 }
 
 TEST(SarArguments, GiveTheSameBitsAtAnyThreadCount) {
-  const Collection collection = noisy({.pulses = 300});
   const Grid grid = even_grid(90, 130, 0.2);
-  cpu::set_thread_count(1);
-  const Array first = image_of(collection, grid, Device::cpu());
-  cpu::set_thread_count(7);
-  EXPECT_TRUE(identical(image_of(collection, grid, Device::cpu()), first));
+  // Longer pulses take more turns than there are threads.
+  for (const Collection& collection :
+       {noisy({.pulses = 300}), noisy({.pulses = 301, .samples = 1500})}) {
+    cpu::set_thread_count(1);
+    const Array first = image_of(collection, grid, Device::cpu());
+    cpu::set_thread_count(7);
+    EXPECT_TRUE(identical(image_of(collection, grid, Device::cpu()), first));
+  }
   cpu::set_thread_count(0);
 }
 

@@ -83,8 +83,26 @@ TEST(SarPlan, CorrectsUnevennessOnlyWhereTheAccuracyNeedsIt) {
   for (const auto& [accuracy_db, corrections] : {std::pair{40, 0}, {70, 1}, {100, 1}}) {
     Problem problem = airborne(accuracy_db);
     problem.demands.drift = 1e-3;
-    EXPECT_EQ(plan_for_cpu(problem, 16).resolution.corrections, corrections);
+    EXPECT_EQ(plan_for_cpu(problem, 16, 1).resolution.corrections, corrections);
   }
+}
+
+TEST(SarPlan, GivesEachThreadItsOwnTurnsUnlessTheirScratchIsLarge) {
+  Problem problem = airborne(60);
+  const Plan alone = plan_for_cpu(problem, 16, 1);
+  const Plan shared = plan_for_cpu(problem, 16, 12);
+  EXPECT_EQ(alone.turns_at_once, 1);
+  EXPECT_EQ(shared.turns_at_once, 12);
+  EXPECT_EQ(shared.pulses_in_turn, alone.pulses_in_turn);
+  EXPECT_LT((plan_for_cpu(problem, 16, 4096).turns_at_once - 1) * alone.pulses_in_turn,
+            alone.pulses_in_block);
+  EXPECT_EQ(plan_for_gpu(problem).turns_at_once, 1);
+
+  problem.demands.least_length = 1 << 19;
+  problem.demands.depth = 1e-3;
+  const Plan large = plan_for_cpu(problem, 16, 12);
+  EXPECT_GT(large.pulses_in_block, large.pulses_in_turn);
+  EXPECT_EQ(large.turns_at_once, 1);
 }
 
 TEST(SarPlan, KeepsItsTablesSmallHoweverLargeTheCollectionOrTheScene) {
@@ -92,7 +110,7 @@ TEST(SarPlan, KeepsItsTablesSmallHoweverLargeTheCollectionOrTheScene) {
     Problem problem = airborne(60);
     problem.demands.pulses = 10'000'000;
     problem.demands.depth = depth;
-    for (const Plan& plan : {plan_for_gpu(problem), plan_for_cpu(problem, 8)}) {
+    for (const Plan& plan : {plan_for_gpu(problem), plan_for_cpu(problem, 8, 1)}) {
       EXPECT_LE(plan.pulses_in_block * plan.resolution.cells, 1 << 22);
       EXPECT_EQ(plan.wraps, depth == 1e6);
       EXPECT_TRUE(plan.needs_double_sums);

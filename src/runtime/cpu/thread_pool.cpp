@@ -12,6 +12,7 @@
 #include <exception>
 #include <memory>
 #include <thread>
+#include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/environment.hpp"
@@ -146,6 +147,7 @@ class Pool {
 // Atomics, not guarded statics: a fork may come while another thread holds a guard.
 std::atomic<Pool*> current_pool{nullptr};
 std::atomic<int> chosen_thread_count{0};
+thread_local bool is_unaided = false;
 
 // The child has none of the pool's threads, and its offers may be taken for good.
 [[maybe_unused]] const int kForkHandler =
@@ -172,12 +174,21 @@ int default_thread_count() {
 }  // namespace
 
 int thread_count() {
+  if (is_unaided) return 1;
   int count = chosen_thread_count;
   if (count == 0) chosen_thread_count = count = default_thread_count();
   return count;
 }
 
 void set_thread_count(int count) { chosen_thread_count = std::clamp(count, 0, kMaxThreads); }
+
+void run_unaided(FunctionRef<void()> work) {
+  const struct Restore {
+    ~Restore() { is_unaided = before; }
+    bool before;
+  } restore{std::exchange(is_unaided, true)};
+  work();
+}
 
 void run_tasks(std::int64_t count, FunctionRef<void(std::int64_t)> task) {
   Batch batch{task, count};

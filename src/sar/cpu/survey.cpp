@@ -1,5 +1,6 @@
 #include <mutex>
 
+#include "runtime/cpu/thread_pool.hpp"
 #include "sar/backends.hpp"
 #include "sar/cpu/layout.hpp"
 
@@ -53,7 +54,7 @@ Extent survey(cpu::Context& context, const Scene& scene) {
 }
 
 Plan plan_on(cpu::Context& /*context*/, const Problem& problem) {
-  return plan_for_cpu(problem, float_lanes());
+  return plan_for_cpu(problem, float_lanes(), cpu::thread_count());
 }
 
 }  // namespace numkiln::sar
