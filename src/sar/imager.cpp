@@ -170,8 +170,10 @@ void Imager::compress(const Block& block) const {
       compress_turn(block, begin, std::min(begin + step, count), slot);
   };
   if (plan_.turns_at_once == 1) return take_turns(0);
+  const bool has_idle_threads = 2 * plan_.turns_at_once <= cpu::thread_count();
   cpu::run_tasks(plan_.turns_at_once, [&](std::int64_t slot) {
-    cpu::with_default_arithmetic([&] { cpu::run_unaided([&] { take_turns(slot); }); });
+    const auto work = [&] { cpu::with_default_arithmetic([&] { take_turns(slot); }); };
+    has_idle_threads ? work() : cpu::run_unaided(work);
   });
 }
 

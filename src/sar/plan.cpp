@@ -143,14 +143,9 @@ Plan plan_with(const Problem& problem, int degree) {
 struct Capacity {
   std::int64_t pulses;
   std::int64_t cells;
-  std::int64_t plane_bytes;
   /// The roundings of a pixel's sum in each block.
   int roundings;
 };
-
-std::int64_t plane_bytes_of_pulse(const Resolution& resolution) {
-  return resolution.planes() * resolution.length * size_of(DType::kComplex64);
-}
 
 void choose_blocks(const Problem& problem, const Capacity& most, Plan& plan) {
   const Resolution& resolution = plan.resolution;
@@ -158,11 +153,32 @@ void choose_blocks(const Problem& problem, const Capacity& most, Plan& plan) {
       most.cells / std::max(resolution.cells, resolution.samples), 1, most.pulses);
   const std::int64_t blocks = ceil_div(problem.demands.pulses, fitting);
   plan.pulses_in_block = ceil_div(problem.demands.pulses, blocks);
-  plan.pulses_in_turn = std::clamp<std::int64_t>(
-      most.plane_bytes / plane_bytes_of_pulse(resolution), 1, plan.pulses_in_block);
-  plan.turns_at_once = 1;
   plan.needs_double_sums = static_cast<double>(blocks * most.roundings) * kFloatError >
                            kSummingShare * tolerance_of(problem);
+}
+
+/// Of one pulse, if each of its planes has `length` numbers.
+std::int64_t plane_bytes(const Resolution& resolution, std::int64_t length) {
+  return resolution.planes() * length * size_of(DType::kComplex64);
+}
+
+std::int64_t pulses_within(std::int64_t bytes, const Plan& plan, std::int64_t length) {
+  return std::clamp<std::int64_t>(bytes / plane_bytes(plan.resolution, length), 1,
+                                  plan.pulses_in_block);
+}
+
+void choose_cpu_turns(int threads, Plan& plan) {
+  constexpr std::int64_t kBytesOfTurn = 512 * kKiB;
+  constexpr std::int64_t kMostScratchBytes = 32 * kMiB;
+  const Resolution& resolution = plan.resolution;
+  // A turn stays in one core's cache. Its size sets the bits, so the threads have no say in it.
+  plan.pulses_in_turn =
+      pulses_within(kBytesOfTurn, plan, std::max(resolution.length, resolution.cells));
+  const std::int64_t scratch_bytes =
+      plan.pulses_in_turn * plane_bytes(resolution, resolution.samples + resolution.length);
+  const std::int64_t turns = ceil_div(plan.pulses_in_block, plan.pulses_in_turn);
+  plan.turns_at_once = std::clamp<std::int64_t>(kMostScratchBytes / scratch_bytes, 1,
+                                                std::min<std::int64_t>(threads, turns));
 }
 
 /// For each pulse, in vector operations.
@@ -205,15 +221,8 @@ Plan plan_for_cpu(const Problem& problem, int lanes, int threads) {
     const Plan plan = plan_with(problem, degree);
     if (cost_on_cpu(problem, plan, lanes) < cost_on_cpu(problem, best, lanes)) best = plan;
   }
-  // A turn stays in one core's cache. Its size sets the bits, so the threads have no say in it.
-  choose_blocks(problem, {.pulses = 256, .cells = kMiB, .plane_bytes = 512 * kKiB, .roundings = 1},
-                best);
-  // The threads share the work on a larger pulse, and so its scratch.
-  constexpr std::int64_t kMostBytesOfThread = 4 * kMiB;
-  if (plane_bytes_of_pulse(best.resolution) <= kMostBytesOfThread) {
-    best.turns_at_once =
-        std::min<std::int64_t>(threads, ceil_div(best.pulses_in_block, best.pulses_in_turn));
-  }
+  choose_blocks(problem, {.pulses = 256, .cells = kMiB, .roundings = 1}, best);
+  choose_cpu_turns(threads, best);
   return best;
 }
 
@@ -229,11 +238,13 @@ Plan plan_for_gpu(const Problem& problem) {
   // Half of the scratch is for a block, and a quarter each for the spectra and the planes.
   const std::int64_t pulse_bytes =
       plan.resolution.cells * kLargestCell + problem.demands.samples * problem.bytes_of_sample;
-  choose_blocks(
-      problem,
-      {std::clamp<std::int64_t>(problem.scratch_bytes / 2 / pulse_bytes, 1, pulses), kMostCells,
-       std::min(problem.scratch_bytes / 4, kMostCells * kLargestCell), kWarpsInBlock},
-      plan);
+  choose_blocks(problem,
+                {std::clamp<std::int64_t>(problem.scratch_bytes / 2 / pulse_bytes, 1, pulses),
+                 kMostCells, kWarpsInBlock},
+                plan);
+  plan.pulses_in_turn = pulses_within(
+      std::min(problem.scratch_bytes / 4, kMostCells * kLargestCell), plan, plan.resolution.length);
+  plan.turns_at_once = 1;
   plan.is_in_radians = suits_radians(problem, plan);
   return plan;
 }

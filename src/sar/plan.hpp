@@ -38,7 +38,7 @@ struct Plan {
   std::int64_t pulses_in_block;
   /// Those that are transformed at once.
   std::int64_t pulses_in_turn;
-  /// The turns that may run side by side, each on one thread with scratch of its own.
+  /// The turns that may run side by side, each with scratch of its own.
   std::int64_t turns_at_once;
   /// Whether float32 would round too much in adding up the blocks.
   bool needs_double_sums;

@@ -148,13 +148,15 @@ TEST_P(SarCall, LeavesTheImageAloneWhenCancelled) {
 
 TEST(SarArguments, GiveTheSameBitsAtAnyThreadCount) {
   const Grid grid = even_grid(90, 130, 0.2);
-  // Longer pulses take more turns than there are threads.
+  // Longer pulses take more turns than 7 threads, and leave most of 60 idle.
   for (const Collection& collection :
        {noisy({.pulses = 300}), noisy({.pulses = 301, .samples = 1500})}) {
     cpu::set_thread_count(1);
     const Array first = image_of(collection, grid, Device::cpu());
-    cpu::set_thread_count(7);
-    EXPECT_TRUE(identical(image_of(collection, grid, Device::cpu()), first));
+    for (const int threads : {7, 60}) {
+      cpu::set_thread_count(threads);
+      EXPECT_TRUE(identical(image_of(collection, grid, Device::cpu()), first)) << threads;
+    }
   }
   cpu::set_thread_count(0);
 }

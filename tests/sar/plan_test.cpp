@@ -98,11 +98,30 @@ TEST(SarPlan, GivesEachThreadItsOwnTurnsUnlessTheirScratchIsLarge) {
             alone.pulses_in_block);
   EXPECT_EQ(plan_for_gpu(problem).turns_at_once, 1);
 
-  problem.demands.least_length = 1 << 19;
+  for (const double least_length : {1024, 1 << 14, 1 << 16}) {
+    problem.demands.least_length = least_length;
+    const Plan plan = plan_for_cpu(problem, 16, 4096);
+    const Resolution& sizes = plan.resolution;
+    EXPECT_LE(plan.turns_at_once * plan.pulses_in_turn * sizes.planes() *
+                  (sizes.samples + sizes.length) * 8,
+              32 << 20);
+  }
+
+  problem.demands.least_length = 1 << 21;
   problem.demands.depth = 1e-3;
   const Plan large = plan_for_cpu(problem, 16, 12);
   EXPECT_GT(large.pulses_in_block, large.pulses_in_turn);
   EXPECT_EQ(large.turns_at_once, 1);
+}
+
+TEST(SarPlan, TakesShorterTurnsThroughADeeperScene) {
+  Problem problem = airborne(60);
+  problem.demands.samples = 128;
+  problem.demands.least_length = 128;
+  problem.demands.half_band = 64;
+  const Plan shallow = plan_for_cpu(problem, 16, 1);
+  problem.demands.depth = 8;
+  EXPECT_LT(2 * plan_for_cpu(problem, 16, 1).pulses_in_turn, shallow.pulses_in_turn);
 }
 
 TEST(SarPlan, KeepsItsTablesSmallHoweverLargeTheCollectionOrTheScene) {

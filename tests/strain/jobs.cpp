@@ -27,7 +27,8 @@ std::vector<Job> every_job(Device device) {
       workloads::decaying_matrix(DType::kFloat32, {300, 300}, workloads::Decay::kBanded, 5, random);
   const Array overlap = exponential_decay({200, 200}, {.v = 0.2});
   const Array levels = make_array(DType::kFloat64, {2, 2}, {-1, 0.5, 0.5, 1});
-  const Collection collection = noisy({});
+  // Pulses so long are compressed on several threads.
+  const Collection collection = noisy({.pulses = 40, .samples = 1500});
   const NeighborIndex index(points, {.execution = on});
   const auto folder = std::make_shared<TemporaryDirectory>();
   const auto through_file = [&](const std::string& ending) {
