@@ -70,6 +70,7 @@ add_library(numkiln_private STATIC
   runtime/kernel_cache.cpp
   runtime/kernel_sources.cpp
   runtime/memory_limit.cpp
+  runtime/new_thread.cpp
   runtime/opencl/api.cpp
   runtime/opencl/context.cpp
   runtime/opencl/generated_kernels.cpp

@@ -3,11 +3,12 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <exception>
 #include <future>
-#include <system_error>
 #include <thread>
 
 #include "core/interrupt.hpp"
+#include "runtime/new_thread.hpp"
 
 namespace numkiln::runtime {
 namespace {
@@ -34,12 +35,12 @@ void run_aside(std::function<void()> work) {
   std::future<void> done = task->get_future();
   ++running;
   try {
-    std::thread([task]() mutable {
+    start_thread([task]() mutable {
       (*task)();
       task = nullptr;
       --running;
     }).detach();
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     --running;
     (*task)();
   }

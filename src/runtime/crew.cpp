@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <numeric>
 #include <thread>
@@ -15,6 +16,7 @@
 #include "numkiln/error.hpp"
 #include "runtime/context.hpp"
 #include "runtime/memory_limit.hpp"
+#include "runtime/new_thread.hpp"
 #include "runtime/placement.hpp"
 
 namespace numkiln::runtime {
@@ -182,8 +184,9 @@ void Crew::run(const std::vector<std::int64_t>& counts, FunctionRef<void(const T
       for (int member = 0; member < size(); ++member) {
         const std::int64_t count = counts[static_cast<std::size_t>(member)];
         for (int queue = 0; queue < std::min<std::int64_t>(queues(member), count); ++queue) {
-          threads.emplace_back(serve, std::ref(board), member, device(member), is_observed,
-                               Interrupter::current(), work);
+          std::jthread& thread = threads.emplace_back();
+          thread = start_thread(std::bind_front(serve, std::ref(board), member, device(member),
+                                                is_observed, Interrupter::current(), work));
         }
       }
       while (const auto share = board.await_news(threads.size())) {

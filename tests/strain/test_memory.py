@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import gc
 import itertools
+import os
 import subprocess
 import sys
 
@@ -98,6 +99,30 @@ for name in ("inv", "evaluate", "knn by tree", "spamm", "fft", "backproject"):
 """
     result = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, cwd=checkout
+    )
+    assert result.returncode == 0, result.stderr
+
+
+def test_memory_that_runs_out_as_threads_start_is_an_error_and_they_start_later(checkout):
+    code = """
+import contextlib, os, resource, numpy as np, numkiln as nk
+from bench.growth import kilobytes
+a, usual = np.ones((100_000, 1, 1)), resource.getrlimit(resource.RLIMIT_DATA)
+for room in range(0, 3000, 12):
+    if os.fork() == 0:
+        resource.setrlimit(resource.RLIMIT_DATA, (1024 * (kilobytes("VmData") + room), usual[1]))
+        with contextlib.suppress(MemoryError):
+            nk.inv(a)
+        resource.setrlimit(resource.RLIMIT_DATA, usual)
+        os._exit(0 if (nk.inv(a) == a).all() and len(os.listdir("/proc/self/task")) >= 4 else 1)
+    assert os.wait()[1] == 0, room
+"""
+    result = subprocess.run(
+        ["sh", "-c", 'ulimit -s 512; exec "$@"', "sh", sys.executable, "-c", code],
+        env=os.environ | {"NUMKILN_NUM_THREADS": "4"},
+        capture_output=True,
+        text=True,
+        cwd=checkout,
     )
     assert result.returncode == 0, result.stderr
 

@@ -20,6 +20,7 @@
 #include "core/text.hpp"
 #include "numkiln/error.hpp"
 #include "runtime/cpu/processor.hpp"
+#include "runtime/new_thread.hpp"
 
 namespace numkiln::cpu {
 namespace {
@@ -124,9 +125,12 @@ class Pool {
     for (int helper = threads_; helper < threads; helper = threads_) {
       if (!threads_.compare_exchange_strong(helper, helper + 1)) continue;
       try {
-        std::thread([this, helper] { serve(helper); }).detach();
+        runtime::start_thread([this, helper] { serve(helper); }).detach();
       } catch (const std::exception&) {
-        return;  // fewer threads will do
+        // Fewer threads will do, and a later call tries again.
+        int counted = helper + 1;
+        threads_.compare_exchange_strong(counted, helper);
+        return;
       }
     }
   }
