@@ -12,6 +12,7 @@
 namespace numkiln::runtime {
 namespace {
 
+// NOLINTNEXTLINE(performance-enum-size): the kernel can wait only on a whole word
 enum class Start : int { kPending, kDone, kFailed };
 
 /// Without `volatile`, the compiler would drop all of this.
