@@ -184,6 +184,7 @@ void Crew::run(const std::vector<std::int64_t>& counts, FunctionRef<void(const T
       for (int member = 0; member < size(); ++member) {
         const std::int64_t count = counts[static_cast<std::size_t>(member)];
         for (int queue = 0; queue < std::min<std::int64_t>(queues(member), count); ++queue) {
+          // Its place comes first: a running thread that found none would be joined at once.
           std::jthread& thread = threads.emplace_back();
           thread = start_thread(std::bind_front(serve, std::ref(board), member, device(member),
                                                 is_observed, Interrupter::current(), work));

@@ -5,6 +5,7 @@
 #include "core/dtypes.hpp"
 #include "core/views.hpp"
 #include "numkiln/signal.hpp"
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 #include "sar/backends.hpp"
 #include "sar/polynomials.hpp"
@@ -171,9 +172,8 @@ void Imager::compress(const Block& block) const {
   };
   if (plan_.turns_at_once == 1) return take_turns(0);
   const bool has_idle_threads = 2 * plan_.turns_at_once <= cpu::thread_count();
-  cpu::run_tasks(plan_.turns_at_once, [&](std::int64_t slot) {
-    const auto work = [&] { cpu::with_default_arithmetic([&] { take_turns(slot); }); };
-    has_idle_threads ? work() : cpu::run_unaided(work);
+  cpu::parallel_for(plan_.turns_at_once, 1, [&](std::int64_t slot, std::int64_t /*end*/) {
+    has_idle_threads ? take_turns(slot) : cpu::run_unaided([&] { take_turns(slot); });
   });
 }
 
