@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/float16.hpp"
+#include "core/views.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 #include "spamm/reference.hpp"
 #include "support/targets.hpp"
@@ -51,6 +53,37 @@ TEST_P(SpammCases, ATileWithoutProductsIsZero) {
   EXPECT_EQ((c - identity).norm(), 0);
   EXPECT_EQ(spamm(operand, operand, {.threshold = kInfinity, .out = out}).report.kept, 0);
   EXPECT_EQ(Plain(out).norm(), 0);
+}
+
+// A CPU writes a result of over 16 MiB past the caches, in whole lines. These rows start at every
+// place in a line, and end in a block of one column. The product is that of a column and a row.
+TEST_P(SpammCases, ALargeResultFillsItsRowsAndNoMore) {
+  constexpr std::int64_t kColumns = 23 * 128 + 1;
+  const std::int64_t rows = 17'000'000 / kColumns / size_of(dtype());
+  const auto factor = [](std::int64_t at) {
+    return static_cast<int>(at / 160 % 3 == 1 ? 0 : 1 + at % 37);
+  };
+  Plain a(rows, 1);
+  Plain b(1, kColumns);
+  for (std::int64_t row = 0; row < rows; ++row) a(row, 0) = factor(row);
+  for (std::int64_t column = 0; column < kColumns; ++column) b(0, column) = factor(column);
+  const Array whole = poisoned(dtype(), {rows + 2, kColumns}, device());
+  const Array out = slice(whole, 0, 1, rows + 1);
+  spamm(a.to_array(dtype(), device()), b.to_array(dtype(), device()), {.tolerance = 0, .out = out});
+
+  const Array host = asarray(whole, Device::cpu());
+  std::int64_t wrong = 0;
+  visit_floating(dtype(), [&]<class T>(T) {
+    const T* next = static_cast<const T*>(host.data());
+    for (std::int64_t row = -1; row <= rows; ++row) {
+      for (std::int64_t column = 0; column < kColumns; ++column) {
+        const double value = widened(*next++);
+        const bool is_outside = row < 0 || row == rows;
+        wrong += is_outside ? !std::isnan(value) : value != factor(row) * factor(column);
+      }
+    }
+  });
+  EXPECT_EQ(wrong, 0);
 }
 
 TEST_P(SpammCases, SmallEntriesHaveANorm) {

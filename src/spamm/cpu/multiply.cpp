@@ -1,8 +1,9 @@
 // Executes a plan. A task takes a few outputs of one column, and sums them in the second cache.
 //
 // It goes through the inner index once. The tiles of b at each depth are copied side by side and
-// serve every output. Those of a are read where they lie.
+// serve every output. Where a is dense, its tile is copied too: the rows may share a cache set.
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -18,6 +19,7 @@
 #define HWY_TARGET_INCLUDE "spamm/cpu/multiply.cpp"
 #include <hwy/foreach_target.h>
 
+#include "spamm/cpu/store_block-inl.hpp"
 #include "spamm/cpu/tile_moves-inl.hpp"
 #include "spamm/cpu/tile_product-inl.hpp"
 
@@ -50,13 +52,13 @@ class Task {
     for (std::size_t output = 0; output < outputs_.size(); ++output) {
       check_interrupt();
       if (has_totals_[output]) add_totals(output);
-      store(output);
+      const Block block = outputs_[output].block();
+      store_block<T>(block.present == 0 ? nullptr : sum_of(output, 0), block, work_.c);
     }
   }
 
  private:
   using W = Wide<T>;
-  static constexpr bool kIsWide = std::is_same_v<T, W>;
 
   static const T* data_of(const Operand& operand) {
     return static_cast<const T*>(operand.tiles.data);
@@ -111,36 +113,9 @@ class Task {
       products.columns = row.columns;
       products.rows = row.a.rows;
       products.depth = row.a.columns;
-      if (kIsWide && row.a.has_whole_rows()) {
-        products.a = static_cast<const W*>(work_.a.tiles.data) + row.a.offset;
-        products.a_stride = row.a.row_stride;
-      } else {
-        load_tile(data_of(work_.a), row.a, a_copy_);
-        products.a = a_copy_;
-        products.a_stride = kTile;
-      }
+      products.a = read_tile(data_of(work_.a), row.a, a_copy_);
       multiply_tiles(products);
       if (row.ends_run) move_to_totals(row.output);
-    }
-  }
-
-  /// Row by row through the block, so that a dense product is written in long runs.
-  void store(std::size_t output) const {
-    const Block block = outputs_[output].block();
-    for (int first = 0; first < kTilesInBlock; first += kFan) {
-      std::array<TileView, kFan> views{};
-      std::array<const W*, kFan> sums{};
-      for (int column = 0; column < kFan; ++column) {
-        const bool is_summed = has_tile(block.present, first + column);
-        if (is_summed) sums[column] = sum_of(output, first + column);
-        if (is_summed || !work_.c.is_packed) views[column] = work_.c.view_of(block, first + column);
-      }
-      for (int row = 0; row < kTile; ++row) {
-        for (int column = 0; column < kFan; ++column) {
-          if (!views[column].holds(row, 0)) continue;
-          store_row(sums[column], row, views[column], static_cast<T*>(work_.c.data));
-        }
-      }
     }
   }
 

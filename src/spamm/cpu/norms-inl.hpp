@@ -12,6 +12,7 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/cpu/prefetcher.hpp"
 #include "spamm/combination.hpp"
 #include "spamm/cpu/tile_moves-inl.hpp"
 
@@ -73,6 +74,7 @@ inline constexpr int kRunTiles = 128;
 template <class T>
 void measure_run(const T* first, Int64 row_stride, int count, double* norms) {
   constexpr int kRowsAtOnce = 8;
+  constexpr int kTilesAhead = 1024 / (kTile * sizeof(T));
   const Doubles d;
   hn::Vec<Doubles> squares[kRunTiles];
   // The union of the bits tells zeros from squares that underflow.
@@ -83,8 +85,14 @@ void measure_run(const T* first, Int64 row_stride, int count, double* norms) {
     for (int tile = 0; tile < count; ++tile) {
       auto all_bits = bits[tile];
       auto all_squares = squares[tile];
+      // The processor's own prefetching stops at each page.
+      const Int64 ahead =
+          kTilesAhead * kTile +
+          (tile + kTilesAhead < count ? 0 : kRowsAtOnce * row_stride - Int64{count} * kTile);
       for (int row = top; row < top + kRowsAtOnce; ++row) {
         const T* const from = first + row * row_stride + Int64{tile} * kTile;
+        for (std::size_t at = 0; at < kTile * sizeof(T); at += kCacheLine)
+          cpu::prefetch_line(reinterpret_cast<std::uintptr_t>(from) + ahead * sizeof(T) + at);
         auto sum = hn::Zero(d);
         for (int column = 0; column < kTile; column += kDoubleLanes) {
           const auto value = load_as_doubles(from + column);

@@ -125,13 +125,11 @@ const To* read_tile(const T* data, const TileView& view, To* buffer) {
   return buffer;
 }
 
-/// One row of a tile whose columns are neighbours. Null stands for zeros.
+/// One row of a tile whose columns are neighbours.
 template <class T, class From>
 HWY_INLINE void store_row(const From* HWY_RESTRICT tile, int row, const TileView& view, T* data) {
   T* const to = data + view.offset_of(row, 0);
-  if (tile == nullptr) {
-    std::fill_n(to, view.columns, T{});
-  } else if (view.columns == kTile) {
+  if (view.columns == kTile) {
     convert_row(tile + Int64{row} * kTile, to);
   } else {
     for (int column = 0; column < view.columns; ++column)

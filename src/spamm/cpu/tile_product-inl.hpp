@@ -38,8 +38,8 @@ struct Upcoming {
 
 template <class T>
 struct TileProducts {
+  /// Row-major.
   const T* a;
-  Int64 a_stride;
   /// Row-major and aligned, as are the four tiles at `c`.
   const T* b[kFan];
   T* c;
@@ -63,8 +63,8 @@ struct Registers {
 };
 
 template <int Rows, int Vectors, class T>
-HWY_INLINE void multiply_patch(const T* HWY_RESTRICT a, Int64 a_stride, const T* HWY_RESTRICT b,
-                               int depth, T* HWY_RESTRICT c) {
+HWY_INLINE void multiply_patch(const T* HWY_RESTRICT a, const T* HWY_RESTRICT b, int depth,
+                               T* HWY_RESTRICT c) {
   using R = Registers<T>;
   const typename R::Tag d;
   hn::Vec<typename R::Tag> sums[Rows][Vectors];
@@ -79,7 +79,7 @@ HWY_INLINE void multiply_patch(const T* HWY_RESTRICT a, Int64 a_stride, const T*
     for (int v = 0; v < Vectors; ++v) right[v] = hn::Load(d, b + k * kTile + v * R::kLanes);
 #pragma GCC unroll 8
     for (int row = 0; row < Rows; ++row) {
-      const auto left = hn::Set(d, a[row * a_stride + k]);
+      const auto left = hn::Set(d, a[row * kTile + k]);
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) sums[row][v] = hn::MulAdd(left, right[v], sums[row][v]);
     }
@@ -96,7 +96,7 @@ template <class T>
 HWY_INLINE void prefetch_rows(const TileProducts<T>& work, int first, int end) {
   for (int row = first; row < end; ++row) {
     for (int at = 0; at < kTile; at += kCacheLine / sizeof(T))
-      __builtin_prefetch(work.a + row * work.a_stride + at);
+      __builtin_prefetch(work.a + row * kTile + at);
   }
 }
 
@@ -114,14 +114,13 @@ HWY_NOINLINE void multiply_rows(const TileProducts<T>& work, int top) {
       for (const Upcoming& tile : work.upcoming) tile.prefetch(prefetched);
     }
     for (int left = 0; left < (Whole ? kTile : work.widths[column]); left += kWidth) {
-      const T* const a = work.a + top * work.a_stride;
+      const T* const a = work.a + top * kTile;
       const T* const b = work.b[column] + left;
       T* const c = work.c + column * kTileSize + top * kTile + left;
       if (!Whole && work.widths[column] - left <= Registers<T>::kLanes) {
-        multiply_patch<Rows, 1>(a, work.a_stride, b, work.depth, c);
+        multiply_patch<Rows, 1>(a, b, work.depth, c);
       } else {
-        multiply_patch<Rows, Registers<T>::kVectors>(a, work.a_stride, b,
-                                                     Whole ? kTile : work.depth, c);
+        multiply_patch<Rows, Registers<T>::kVectors>(a, b, Whole ? kTile : work.depth, c);
       }
     }
   }
