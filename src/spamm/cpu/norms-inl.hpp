@@ -66,6 +66,13 @@ double norm_of_tile(const T* tile) {
   return std::sqrt(sum_squares(tile, scale)) / scale;
 }
 
+/// The one `ahead` elements on, which may lie past the matrix.
+template <class T>
+HWY_INLINE void prefetch_tile_row(const T* from, Int64 ahead) {
+  for (std::size_t at = 0; at < kTile * sizeof(T); at += kCacheLine)
+    cpu::prefetch_line(reinterpret_cast<std::uintptr_t>(from) + ahead * sizeof(T) + at);
+}
+
 /// The most tiles in one call of `measure_run`.
 inline constexpr int kRunTiles = 128;
 
@@ -91,8 +98,7 @@ void measure_run(const T* first, Int64 row_stride, int count, double* norms) {
           (tile + kTilesAhead < count ? 0 : kRowsAtOnce * row_stride - Int64{count} * kTile);
       for (int row = top; row < top + kRowsAtOnce; ++row) {
         const T* const from = first + row * row_stride + Int64{tile} * kTile;
-        for (std::size_t at = 0; at < kTile * sizeof(T); at += kCacheLine)
-          cpu::prefetch_line(reinterpret_cast<std::uintptr_t>(from) + ahead * sizeof(T) + at);
+        prefetch_tile_row(from, ahead);
         auto sum = hn::Zero(d);
         for (int column = 0; column < kTile; column += kDoubleLanes) {
           const auto value = load_as_doubles(from + column);
